@@ -1,0 +1,65 @@
+"""The hard-margin linear classifier."""
+
+from typing import Literal
+
+import numpy as np
+
+from teachsim.core.errors import InputError, PieceError
+from teachsim.core.examples import Examples
+from teachsim.core.learner import Domain, Learner
+from teachsim.cube.linear import Linear
+from teachsim.margin.active_set import check_dimension
+from teachsim.margin.separator import Separator
+
+
+class MaxMargin(Learner):
+    """The hard-margin separator, in exact arithmetic; solver=cvxpy uses floats instead.
+
+    It minimises |w|^2 subject to y (w . x + b) >= 1, with y = +1 or -1, inputs of 0 and 1, and a free bias.
+    With no examples it predicts 1, and with one class it predicts that class. ``backend`` names the solver that
+    cvxpy should use.
+
+    >>> import teachsim
+    >>> teachsim.run("comparator:m=2", "max-margin", "teaching-set").hypothesis
+    {'weights': [4, 2, -4, -2], 'bias': 1}
+    """
+
+    needs = frozenset({"cube"})
+    offers = frozenset({"copying", "linear", "scores"})
+
+    def __init__(self, solver: Literal["exact", "cvxpy"] = "exact", backend: str | None = None) -> None:
+        self.cheap = solver == "exact"
+        if self.cheap and backend is not None:
+            raise InputError("backend goes with solver=cvxpy")
+        self._backend = backend
+        if not self.cheap:
+            from .convex import check_backend
+
+            check_backend(backend)
+
+    def check(self, domain: Domain) -> None:
+        check_dimension(domain.n_inputs or 0)
+
+    def start(self, domain: Domain, rng: np.random.Generator) -> None:
+        self._separator = Separator(domain.n_inputs or 0)
+        self._history = domain.new_history()
+
+    def update(self, examples: Examples) -> None:
+        self._separator.add(examples)
+        if not self.cheap:
+            self._history.append(examples)
+
+    def hypothesis(self) -> Linear:
+        return self._separator.solve() if self.cheap else self._solve_in_floats()
+
+    def count_harmless(self, examples: Examples) -> int:
+        return self._separator.count_satisfied(examples) if self.cheap else 0
+
+    def _solve_in_floats(self) -> Linear:
+        from .convex import SolverFailure, fit_hard_margin
+
+        try:
+            return fit_hard_margin(self._history.examples(), self._backend)
+        except SolverFailure as failure:
+            self._separator.solve()  # a float solver's "infeasible" proves nothing, and this does
+            raise PieceError(f"learner 'max-margin': {failure}, though the examples are separable") from None

@@ -1,0 +1,28 @@
+"""Random examples."""
+
+import numpy as np
+
+from teachsim.core.errors import unknown
+from teachsim.core.examples import Inputs
+from teachsim.core.learner import BaseLearner
+from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher, View
+
+
+class Iid(Teacher):
+    """Independent draws from one of the task's distributions, such as uniform or support."""
+
+    offers: frozenset[str] = frozenset()
+    distribution: str
+
+    def __init__(self, distribution: str | None = None) -> None:
+        self._wanted = distribution
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        self.distribution = self._wanted or task.distributions[0]
+        if self.distribution not in (known := (*task.distributions, *task.levels)):
+            raise unknown("distribution", self.distribution, known)
+        task.sample(1, np.random.default_rng(0), self.distribution)  # one that does not exist is refused now
+
+    def __call__(self, view: View) -> Inputs:
+        return view.task.sample(1, view.rng, self.distribution)

@@ -1,0 +1,71 @@
+"""How many examples does this learner need, from this teacher, until it is right on every input?
+
+The names in ``__all__`` are the public API. Each is imported on first use, so ``import teachsim`` is instant.
+"""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# In a checkout, agents/, envs/ and experiments/ lie outside this folder; an installed copy has them.
+__path__ = extend_path(__path__, __name__)
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from teachsim.core.errors import InputError as InputError
+    from teachsim.core.errors import Intractable as Intractable
+    from teachsim.core.errors import Stalled as Stalled
+    from teachsim.core.examples import Examples as Examples
+    from teachsim.core.hypothesis import Hypothesis as Hypothesis
+    from teachsim.core.learner import ActiveLearner as ActiveLearner
+    from teachsim.core.learner import Learner as Learner
+    from teachsim.core.learner import Unrealizable as Unrealizable
+    from teachsim.core.queries import Draw as Draw
+    from teachsim.core.queries import Equivalence as Equivalence
+    from teachsim.core.queries import Membership as Membership
+    from teachsim.core.queries import Propose as Propose
+    from teachsim.core.task import Task as Task
+    from teachsim.core.teacher import Teacher as Teacher
+    from teachsim.core.verdict import Verdict as Verdict
+    from teachsim.cube.formula import Formula as Formula
+    from teachsim.cube.linear import Linear as Linear
+    from teachsim.loop.record import Record as Record
+    from teachsim.registry.decorators import register_learner as register_learner
+    from teachsim.registry.decorators import register_task as register_task
+    from teachsim.registry.decorators import register_teacher as register_teacher
+    from teachsim.running import make_task as make_task
+    from teachsim.running import run as run
+    from teachsim.tasks.cube import CubeTask as CubeTask
+    from teachsim.verifying import verify as verify
+
+_PUBLIC = {
+    "core.errors": ["InputError", "Intractable", "Stalled"],
+    "core.examples": ["Examples"],
+    "core.hypothesis": ["Hypothesis"],
+    "core.learner": ["ActiveLearner", "Learner", "Unrealizable"],
+    "core.queries": ["Draw", "Equivalence", "Membership", "Propose"],
+    "core.task": ["Task"],
+    "core.teacher": ["Teacher"],
+    "core.verdict": ["Verdict"],
+    "cube.formula": ["Formula"],
+    "cube.linear": ["Linear"],
+    "loop.record": ["Record"],
+    "registry.decorators": ["register_learner", "register_task", "register_teacher"],
+    "running": ["make_task", "run"],
+    "tasks.cube": ["CubeTask"],
+    "verifying": ["verify"],
+}
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOMES)  # noqa: PLE0605
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'teachsim' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"teachsim.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""The pieces of a trial as interfaces: task, hypothesis, learner, teacher and verdict."""

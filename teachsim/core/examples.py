@@ -1,0 +1,63 @@
+"""Batches of labelled examples, and the history that they add up to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Inputs = NDArray[Any]
+"""A batch of inputs along the first axis. The task decides the rest: rows of bits, or objects of any kind."""
+Labels = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Inputs with their labels, 0 or 1. A task may subclass this to carry more arrays, such as traces."""
+
+    inputs: Inputs
+    labels: Labels
+
+    def __post_init__(self) -> None:
+        # The learner, the teacher and the history share these arrays.
+        for column in vars(self).values():
+            column.setflags(write=False)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: slice | NDArray[Any] | list[int]) -> Self:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    @staticmethod
+    def join(batches: Sequence["Examples"]) -> "Examples":
+        """One batch that holds the given ones in order."""
+        first = batches[0]
+        if len(batches) == 1:
+            return first
+        return type(first)(**{name: np.concatenate([vars(b)[name] for b in batches]) for name in vars(first)})
+
+
+class History:
+    """Every example that a learner has received, in order."""
+
+    def __init__(self) -> None:
+        self._batches: list[Examples] = []
+
+    def append(self, examples: Examples) -> None:
+        self._batches.append(examples)
+
+    def examples(self) -> Examples:
+        if not self._batches:
+            return Examples(np.empty(0, object), np.empty(0, np.uint8))
+        self._batches = [Examples.join(self._batches)]
+        return self._batches[0]
+
+    def count_distinct(self) -> int | None:
+        """The number of different inputs, or None where inputs cannot be compared."""
+        try:
+            return len({x.tobytes() if isinstance(x, np.ndarray) else x for x in self.examples().inputs})
+        except TypeError:
+            return None

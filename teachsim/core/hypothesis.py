@@ -1,0 +1,76 @@
+"""Hypotheses: immutable predictors."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Inputs, Labels
+
+
+class Hypothesis(ABC):
+    """An immutable predictor. Subclasses that show their structure are proved without enumeration."""
+
+    n_inputs: int | None = None
+    """The number of input bits, where the hypothesis fixes it."""
+
+    @abstractmethod
+    def predict(self, inputs: Inputs) -> Labels:
+        """One label, 0 or 1, for each input."""
+
+    def scores(self, inputs: Inputs) -> NDArray[np.float64]:
+        """One real score for each input, where the hypothesis has them. A score of 0 or more predicts 1."""
+        raise InputError(f"a hypothesis of type {type(self).__name__} has no scores")
+
+    def same_as(self, other: "Hypothesis") -> bool:
+        """True only if ``other`` certainly has the same scores and predictions, so its verdict can be reused."""
+        return False
+
+    def to_json(self) -> Any:
+        """What a trial record keeps of this hypothesis."""
+        return None
+
+
+class Predictor(Hypothesis):
+    """A function from a batch of inputs to their labels."""
+
+    def __init__(self, function: Callable[[Inputs], Any]) -> None:
+        self._function = function
+
+    def predict(self, inputs: Inputs) -> Labels:
+        return as_labels(self._function(inputs), len(inputs))
+
+
+def as_hypothesis(candidate: object) -> Hypothesis:
+    """Accept a hypothesis, an object with a ``predict`` method, or a function of a batch."""
+    if isinstance(candidate, Hypothesis):
+        return candidate
+    function = getattr(candidate, "predict", candidate)
+    if not callable(function):
+        raise InputError(f"expected a hypothesis or a function of a batch, not {type(candidate).__name__}")
+    return Predictor(function)
+
+
+def as_labels(predictions: object, count: int) -> Labels:
+    """Check that there are ``count`` labels, so that neither broadcasting nor rounding can hide an error."""
+    labels = np.asarray(predictions)
+    if labels.shape not in ((count,), (count, 1)):
+        raise InputError(f"expected {count} labels for {count} inputs, but got shape {labels.shape}")
+    labels = labels.reshape(count)
+    if labels.dtype == np.bool_:
+        return labels.view(np.uint8)
+    if labels.dtype != np.uint8 or labels.max(initial=0) > 1:
+        invalid = (labels != 0) & (labels != 1)
+        if invalid.any():
+            raise InputError(f"labels must be 0 or 1, not {labels[invalid].tolist()[0]!r}")
+    return labels.astype(np.uint8, copy=False)
+
+
+def predictions(hypothesis: Hypothesis, inputs: Inputs) -> Labels:
+    """The checked predictions of a hypothesis that anyone may have written."""
+    if len(inputs) == 0:
+        return np.empty(0, np.uint8)
+    return as_labels(hypothesis.predict(inputs), len(inputs))

@@ -1,0 +1,94 @@
+"""Learners: they turn examples into a hypothesis, and never hold the target."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from teachsim.core.examples import Examples, History
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.queries import Query
+
+
+@dataclass(frozen=True)
+class Domain:
+    """All that a learner is told about a task."""
+
+    n_inputs: int | None
+    input_names: tuple[str, ...] | None = None
+    _hints: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    _history: History = field(default_factory=History, repr=False)
+    hints_taken: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def hint(self, name: str) -> Any:
+        """A piece of side information, such as ``"order"``, or None. Taking it goes into the record."""
+        if name in self._hints:
+            self.hints_taken[name] = self._hints[name]
+        return self._hints.get(name)
+
+    def new_history(self) -> History:
+        """An empty store for the task's kind of examples."""
+        return deepcopy(self._history)
+
+
+class Unrealizable(Exception):
+    """Raised by a learner that has proved that no hypothesis of its class fits the ``certificate``."""
+
+    def __init__(self, reason: str, certificate: Examples) -> None:
+        super().__init__(reason)
+        self.certificate = certificate
+
+
+class BaseLearner(ABC):  # noqa: B024
+    """What passive and active learners declare about themselves."""
+
+    needs: frozenset[str] = frozenset()
+    offers: frozenset[str] = frozenset()
+    streaming: bool = False
+    """It keeps no history, so neither does the trial, and it is verified only on its schedule."""
+
+    def check(self, domain: Domain) -> None:  # noqa: B027
+        """Raise ``InputError`` to refuse a domain before the trial starts."""
+
+
+class Learner(BaseLearner):
+    """A learner that takes the examples that it is given."""
+
+    offers = frozenset({"copying"})
+    cheap: bool = False
+    """It can be refitted and checked after every example of a long stream."""
+
+    @abstractmethod
+    def start(self, domain: Domain, rng: np.random.Generator) -> None:
+        """Forget everything. All randomness must come from ``rng``."""
+
+    @abstractmethod
+    def update(self, examples: Examples) -> None:
+        """Take in a batch. Fitting can wait until ``hypothesis`` is called."""
+
+    @abstractmethod
+    def hypothesis(self) -> Hypothesis:
+        """The hypothesis after all examples so far, which may be none."""
+
+    def count_harmless(self, examples: Examples) -> int:
+        """How many leading examples would certainly leave the hypothesis as it is.
+
+        Under a stream they are then given in one batch, with no refit and no check. 0 is always right.
+        """
+        return 0
+
+
+Dialogue = Generator[Query, Examples, Any]
+
+
+class ActiveLearner(BaseLearner):
+    """A learner that picks its own queries."""
+
+    needs = frozenset({"equivalence"})
+
+    @abstractmethod
+    def queries(self, domain: Domain, rng: np.random.Generator) -> Dialogue:
+        """Yield queries and receive their answers. It may return a last hypothesis."""

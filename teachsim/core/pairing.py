@@ -1,0 +1,25 @@
+"""Refusing a task, learner and teacher that cannot work together."""
+
+from collections.abc import Mapping
+
+from teachsim.core.errors import InputError
+
+_MEANINGS = {
+    "copying": "a learner that can be copied",
+    "cube": "a task on the hypercube",
+    "equivalence": "a teacher that answers equivalence queries",
+    "gradients": "a learner with gradients",
+    "history": "a learner that is not streaming",
+    "levels": "a task with difficulty levels",
+    "linear": "a learner with linear hypotheses",
+    "scores": "a learner whose hypotheses have scores",
+}
+
+
+def check_needs(needs: Mapping[str, frozenset[str]], offered: frozenset[str]) -> None:
+    """``needs`` maps each piece's name to what it declared; ``offered`` is all that the pieces offer."""
+    for piece, wanted in needs.items():
+        for need in sorted(wanted - offered):
+            others = " or ".join(name for name in needs if name != piece)
+            meaning = _MEANINGS.get(need, f"a partner that offers {need!r}")
+            raise InputError(f"{piece} needs {meaning}, and {need!r} is not offered by {others}")

@@ -1,0 +1,65 @@
+"""Teachers: they pick the next inputs. Labels always come from the task."""
+
+from abc import ABC, abstractmethod
+from fractions import Fraction
+from typing import Any, Protocol
+
+import numpy as np
+
+from teachsim.core.examples import Examples, Inputs
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.learner import BaseLearner
+from teachsim.core.task import Task
+
+
+class View(Protocol):
+    """What a teacher can see and try. It is read-only."""
+
+    @property
+    def task(self) -> Task:
+        """The task, with its target."""
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        """The learner's hypothesis at this moment."""
+
+    @property
+    def history(self) -> Examples:
+        """Every example given so far."""
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The teacher's own random stream."""
+
+    @property
+    def remaining(self) -> int:
+        """What is left of the budget."""
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """The task's difficulty levels, which ``task.sample`` takes as distributions."""
+
+    def counterexamples(self, n: int = 1, order: str = "first") -> Inputs:
+        """Up to ``n`` different errors: the ``first``, ``worst``, ``nearest`` or ``random`` ones."""
+
+    def error_mass(self) -> Fraction:
+        """The exact share of the domain that the hypothesis gets wrong."""
+
+    def try_examples(self, inputs: object) -> Hypothesis:
+        """What a copy of the learner would learn from these inputs. Each call counts as a probe."""
+
+
+class Teacher(ABC):
+    """A policy that is called with a ``View`` each round and returns the inputs to show next."""
+
+    needs: frozenset[str] = frozenset()
+    offers: frozenset[str] = frozenset({"equivalence"})
+    distribution: str | None = None
+    """Set by a teacher that only draws from this distribution. The trial then draws for it, in bulk."""
+
+    def start(self, task: Task, learner: BaseLearner) -> None:  # noqa: B027
+        """Forget everything. Raise ``InputError`` to refuse a pairing before the trial starts."""
+
+    @abstractmethod
+    def __call__(self, view: View) -> Any:
+        """A batch of at least one input. Raise ``Stalled`` when there is nothing left to show."""

@@ -1,0 +1,1 @@
+"""Boolean functions on the hypercube: bit vectors, halfspaces, formulas and decision diagrams."""

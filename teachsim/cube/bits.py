@@ -1,0 +1,89 @@
+"""Bit vectors. Input 0 is the first character of a bit string and the top bit of its index."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError
+
+Bits = NDArray[np.uint8]
+MAX_INPUTS = 4096
+
+
+def check_input_count(n_inputs: int) -> None:
+    if not 1 <= n_inputs <= MAX_INPUTS:
+        raise InputError(f"a task has between 1 and {MAX_INPUTS} inputs, not {n_inputs}")
+
+
+def from_indices(indices: Iterable[int] | NDArray[np.integer[Any]], n_inputs: int) -> Bits:
+    """The inputs at these places in the order of bit strings."""
+    width = (n_inputs + 7) // 8
+    if isinstance(indices, np.ndarray) and indices.dtype != object:
+        octets = indices.astype(">u8").view(np.uint8).reshape(-1, 8)[:, 8 - width :]
+    else:
+        joined = b"".join(int(index).to_bytes(width, "big") for index in indices)
+        octets = np.frombuffer(joined, np.uint8).reshape(-1, width)
+    return np.ascontiguousarray(np.unpackbits(octets, axis=1)[:, 8 * width - n_inputs :])
+
+
+def to_string(bits: Bits) -> str:
+    return (np.asarray(bits, np.uint8) + ord("0")).tobytes().decode()
+
+
+def random_bits(n: int, n_inputs: int, rng: np.random.Generator) -> Bits:
+    octets = rng.integers(0, 256, (n, (n_inputs + 7) // 8), np.uint8)
+    return np.unpackbits(octets, axis=1, count=n_inputs)
+
+
+def as_bits(raw: object, n_inputs: int) -> Bits:
+    """A checked batch from rows of 0 and 1, or bit strings. One row or string alone is a batch of one."""
+    if isinstance(raw, str):
+        raw = [raw]
+    if isinstance(raw, Iterable) and not isinstance(raw, np.ndarray) and not hasattr(raw, "__array__"):
+        if isinstance(raw, set | frozenset):
+            raise InputError("a set has no fixed order, so a seed would not fix the trial; give a list")
+        raw = [_string_to_row(row) if isinstance(row, str) else row for row in raw]
+    try:
+        bits = np.array(raw)
+    except ValueError:
+        raise InputError(f"expected rows of {n_inputs} bits, but the rows differ in length") from None
+    if bits.ndim > 0 and len(bits) == 0:
+        return np.empty((0, n_inputs), np.uint8)
+    if bits.dtype.kind == "U" and bits.ndim == 1:
+        return as_bits(bits.tolist(), n_inputs)
+    if bits.shape == (n_inputs,):
+        bits = bits[None]
+    if bits.ndim != 2 or bits.shape[1] != n_inputs:
+        found = f"shape {bits.shape}" if bits.ndim else f"a single {type(raw).__name__}"
+        raise InputError(f"expected inputs of shape (n, {n_inputs}), but got {found}")
+    if bits.dtype != np.uint8 or bits.max() > 1:
+        invalid = (bits != 0) & (bits != 1)
+        if invalid.any():
+            raise InputError(f"inputs are made of 0 and 1, not {bits[invalid].tolist()[0]!r}")
+    return bits.astype(np.uint8, copy=False)
+
+
+def _string_to_row(text: str) -> list[int]:
+    if set(text) - {"0", "1"}:
+        raise InputError(f"{text[:80]!r} is not a bit string")
+    return [int(character) for character in text]
+
+
+def row_keys(packed: Bits) -> NDArray[Any]:
+    """One sortable value for each row of packed bits; equal only where the rows are."""
+    rows, width = packed.shape
+    if width > 8:
+        return np.ascontiguousarray(packed).view(f"V{width}").reshape(rows)
+    padded = np.zeros((rows, 8), np.uint8)
+    padded[:, :width] = packed
+    return padded.view(np.uint64).reshape(rows)
+
+
+def subset_sums(weights: Iterable[int], dtype: type) -> NDArray[Any]:
+    """The weighted sum of every bit string over these weights, in the order of the strings."""
+    sums: NDArray[Any] = np.zeros(1, dtype)
+    for weight in reversed(list(weights)):
+        sums = np.concatenate([sums, sums + weight])
+    return sums

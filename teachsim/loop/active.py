@@ -1,0 +1,114 @@
+"""The steps of a trial whose learner picks its own queries."""
+
+from functools import partial
+
+import numpy as np
+
+from teachsim.core.errors import InputError, Stalled
+from teachsim.core.examples import Examples
+from teachsim.core.learner import ActiveLearner, Dialogue
+from teachsim.core.queries import Draw, Equivalence, Membership, Propose, Query
+from teachsim.loop.setup import Setup, as_count, random_stream
+from teachsim.loop.trial import Trial
+
+MAX_IDLE_QUERIES = 10_000
+"""Queries in a row that may cost no sample. The budget alone would never end a learner that asks only those."""
+
+
+class ActiveTrial(Trial):
+    """It ends on the budget when a query needs a sample that is not left, so a last "yes" is always heard."""
+
+    def __init__(self, setup: Setup, learner: ActiveLearner) -> None:
+        super().__init__(setup)
+        self._learner = learner
+        self._dialogue: Dialogue | None = None
+        self._last_answer: Examples | None = None
+        self._idle_queries = 0
+
+    def ask(self, query: Query) -> Examples | None:
+        """Put a query in the learner's place. There is no answer if it ends the trial."""
+        return self._guarded(partial(self._answer, query))
+
+    def _step(self) -> None:
+        with self._learner_at_work:
+            if self._dialogue is None:
+                self._dialogue = self._learner.queries(
+                    self.setup.domain, random_stream(self.setup.seed, "learner")
+                )
+            try:
+                query = self._dialogue.send(self._last_answer)  # type: ignore[arg-type]
+            except StopIteration as stop:
+                self._learner_finished(stop.value)
+                return
+        self._last_answer = self._answer(query)
+
+    def _learner_finished(self, last_hypothesis: object) -> None:
+        if last_hypothesis is not None:
+            self._see(last_hypothesis)
+            self._check()
+        if self.outcome is None:
+            raise Stalled("the learner has no more queries")
+
+    def _answer(self, query: Query) -> Examples | None:
+        before = self.samples
+        with self._learner_at_work:
+            if isinstance(query, Membership):
+                answer = self._membership(query)
+            elif isinstance(query, Equivalence):
+                answer = self._equivalence(query)
+            elif isinstance(query, Draw):
+                answer = self._draw(query)
+            elif isinstance(query, Propose):
+                answer = self._propose(query)
+            else:
+                raise InputError(f"it yielded {query!r:.60}, not a Membership, Equivalence, Draw or Propose")
+        self._idle_queries = 0 if self.samples > before else self._idle_queries + 1
+        if self.outcome is None and self._idle_queries >= MAX_IDLE_QUERIES:
+            raise Stalled(f"the learner made {MAX_IDLE_QUERIES:,} queries in a row that asked for no example")
+        return answer if self.outcome is None else None
+
+    def _membership(self, query: Membership) -> Examples:
+        inputs = self.setup.task.piece.as_inputs(query.inputs)
+        examples = self.oracle.membership(inputs)
+        if len(examples) < len(inputs):
+            self._end_on_budget()
+        return examples
+
+    def _draw(self, query: Draw) -> Examples:
+        wanted = as_count(query.n, "the number of draws")
+        if wanted > 0 and self.oracle.remaining == 0:
+            self._end_on_budget()
+        end = self.samples + min(wanted, self.oracle.remaining)
+        batches = []
+        while self.samples < end:
+            batches.append(self.oracle.draw(end - self.samples))
+        return Examples.join(batches) if batches else self._nothing()
+
+    def _propose(self, query: Propose) -> Examples:
+        self._see(query.hypothesis)
+        self._check()
+        return self._nothing()
+
+    def _equivalence(self, query: Equivalence) -> Examples | None:
+        if "equivalence" not in self.setup.teacher.piece.offers:
+            raise InputError(f"it submitted a hypothesis, which {self._teacher_at_work.who} does not answer")
+        self._see(query.hypothesis)
+        verdict = self._check(submitted=True)
+        if verdict.status == "undecided":
+            self.oracle.count_equivalence_query()
+        if verdict.status != "refuted":
+            self._end(verdict.status, verdict.detail)
+            return None
+        if self.oracle.remaining > 0:
+            self.oracle.count_equivalence_query()
+        batches: list[Examples] = []
+        while self.oracle.remaining > 0:  # a teacher whose batch holds no counterexample is asked again
+            examples, wrong = self._teach(self._consult_teacher()[0])
+            if wrong.any():
+                return Examples.join([examples[np.argsort(~wrong, kind="stable")], *batches])
+            batches.append(examples)
+        self._end_on_budget()
+        return None
+
+    def _nothing(self) -> Examples:
+        return self.setup.task.piece.new_history().examples()

@@ -1,0 +1,91 @@
+"""The only way from a learner to a label, and the only place that counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Examples, Inputs, Mask
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.loop.blame import Blame
+from teachsim.loop.setup import Setup, random_stream
+from teachsim.loop.stream import Stream
+
+
+@dataclass
+class Counts:
+    membership_queries: int = 0
+    counterexamples: int = 0
+    draws: int = 0
+    taught: int = 0
+    equivalence_queries: int = 0
+    teacher_probes: int = 0
+
+    @property
+    def samples(self) -> int:
+        return self.membership_queries + self.counterexamples + self.draws + self.taught
+
+
+class Oracle:
+    """Every batch is cut to what is left of the budget before it is counted."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._task = setup.task.piece
+        self._budget = setup.budget
+        self._task_at_work = Blame(f"task {setup.task.name!r}")
+        self._distribution = setup.teacher.piece.distribution or self._task.distributions[0]
+        self._rng = random_stream(setup.seed, "draws")
+        self._stream = Stream(self._draw_block)
+        self.counts = Counts()
+        self.history = None if setup.learner.piece.streaming else self._task.new_history()
+
+    @property
+    def remaining(self) -> int:
+        return self._budget - self.counts.samples
+
+    def label(self, inputs: Inputs) -> Examples:
+        """For the harness's own use: this is not counted, so it must not reach the learner."""
+        with self._task_at_work:
+            return self._task.examples(inputs)
+
+    def membership(self, inputs: Inputs) -> Examples:
+        examples = self.label(inputs[: self.remaining])
+        self.counts.membership_queries += len(examples)
+        return self._kept(examples)
+
+    def teach(self, inputs: Inputs, hypothesis: Hypothesis) -> tuple[Examples, Mask]:
+        """Label a teacher's batch, and say which examples are counterexamples to the hypothesis."""
+        examples = self.label(inputs[: self.remaining])
+        wrong = self._task.mistakes(hypothesis, examples)
+        n_wrong = int(np.count_nonzero(wrong))
+        self.counts.counterexamples += n_wrong
+        self.counts.taught += len(examples) - n_wrong
+        return self._kept(examples), wrong
+
+    def upcoming_draws(self, at_most: int) -> Examples:
+        """What ``draw`` will give next."""
+        return self._stream.peek(min(at_most, self.remaining))
+
+    def draw(self, at_most: int) -> Examples:
+        """At least one random example. It stops at the end of a block, which keeps memory bounded."""
+        examples = self._stream.take(min(at_most, self.remaining))
+        self.counts.draws += len(examples)
+        return self._kept(examples)
+
+    def count_equivalence_query(self) -> None:
+        self.counts.equivalence_queries += 1
+
+    def count_probe(self) -> None:
+        self.counts.teacher_probes += 1
+
+    def _draw_block(self, n: int) -> Examples:
+        with self._task_at_work:
+            inputs = self._task.as_inputs(self._task.sample(n, self._rng, self._distribution))
+            if len(inputs) != n:
+                raise InputError(f"asked to sample {n} inputs, it gave {len(inputs)}")
+            return self._task.examples(inputs)
+
+    def _kept(self, examples: Examples) -> Examples:
+        if self.history is not None:
+            self.history.append(examples)
+        return examples

@@ -1,0 +1,90 @@
+"""The steps of a trial whose learner takes what it is given."""
+
+from teachsim.core.examples import Examples
+from teachsim.core.learner import Learner
+from teachsim.loop.schedule import Every
+from teachsim.loop.setup import Setup, random_stream
+from teachsim.loop.trial import Trial
+
+_MIN_LOOKAHEAD = 32
+
+
+class PassiveTrial(Trial):
+    """It starts by checking the hypothesis that the learner holds before any example."""
+
+    def __init__(self, setup: Setup, learner: Learner) -> None:
+        super().__init__(setup)
+        self._learner = learner
+        self._next_check = 0
+        self._every_example = setup.schedule == Every()
+        # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
+        self._submitting = "equivalence" in setup.teacher.piece.offers
+        self._guarded(self._start)
+
+    def _start(self) -> None:
+        with self._learner_at_work:
+            self._learner.start(self.setup.domain, random_stream(self.setup.seed, "learner"))
+        self._refit()
+
+    def _step(self) -> None:
+        if self.setup.teacher.piece.distribution is None:
+            self._teacher_round()
+        else:
+            self._stream_round()
+
+    def _teacher_round(self) -> None:
+        inputs, consulted = self._consult_teacher()
+        submitted = consulted and "equivalence" in self.setup.teacher.piece.offers
+        self._submitting = submitted or self.oracle.counts.equivalence_queries > 0
+        if len(inputs) == 0 and self._check(self._submitting).status != "refuted":
+            self._end_on_budget()  # there is no known error left to show
+            return
+        if submitted and len(inputs):
+            self.oracle.count_equivalence_query()
+        self._update(self._teach(inputs)[0])
+        self._refit()
+
+    def _stream_round(self) -> None:
+        if self._every_example and self._skip_harmless_draws():
+            return
+        self._update(self.oracle.draw(self._next_check - self.samples))
+        if self._check_is_due():
+            self._refit()
+
+    def _skip_harmless_draws(self) -> bool:
+        """Hand over in bulk the draws that cannot change the hypothesis. True if no other draw is in sight."""
+        if type(self._learner).count_harmless is Learner.count_harmless:
+            return False
+        # Draws that matter grow rarer as 1 / samples, so looking further ahead would mostly be wasted.
+        upcoming = self.oracle.upcoming_draws(_MIN_LOOKAHEAD + self.samples // 16)
+        with self._learner_at_work:
+            harmless = min(self._learner.count_harmless(upcoming), len(upcoming))
+        if harmless > 0:
+            self._update(self.oracle.draw(harmless))
+            self._scheduled_check()
+        return harmless == len(upcoming)
+
+    def _update(self, examples: Examples) -> None:
+        with self._learner_at_work:
+            self._learner.update(examples)
+
+    def _refit(self) -> None:
+        with self._learner_at_work:
+            self._see(self._learner.hypothesis())
+        if self._check_is_due():
+            self._scheduled_check()
+
+    def _check_is_due(self) -> bool:
+        return self.samples >= self._next_check or self.oracle.remaining == 0
+
+    def _scheduled_check(self) -> None:
+        self._check(self._submitting)
+        self._next_check = self.setup.schedule.after(self.samples)
+        if self.outcome is None and self.oracle.remaining == 0:
+            self._end_on_budget()
+
+    def _stall(self, reason: str | None) -> None:
+        if self.watcher.hypothesis is not None and self.watcher.verdict is None:
+            self._check(self._submitting)  # the schedule passed over the last hypothesis
+        if self.outcome is None:
+            super()._stall(reason)

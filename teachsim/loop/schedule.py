@@ -1,0 +1,55 @@
+"""When a learner is refitted and checked."""
+
+import math
+from dataclasses import dataclass
+
+from teachsim.core.errors import InputError, unknown
+from teachsim.registry.specs import Spec, bind, parameters
+
+
+@dataclass(frozen=True)
+class Every:
+    """At each multiple of ``n`` samples."""
+
+    n: int = 1
+
+    def __post_init__(self) -> None:
+        if self.n < 1:
+            raise InputError(f"the n of a schedule must be at least 1, not {self.n}")
+
+    def after(self, samples: int) -> int:
+        return (samples // self.n + 1) * self.n
+
+    def __str__(self) -> str:
+        return "every" if self.n == 1 else f"every:n={self.n}"
+
+
+@dataclass(frozen=True)
+class Geometric:
+    """At the powers of ``ratio``, rounded up. The grid is the same for every teacher."""
+
+    ratio: float = 1.1
+
+    def __post_init__(self) -> None:
+        if not 1.001 <= self.ratio <= 1000:
+            raise InputError(f"the ratio of a schedule must be between 1.001 and 1000, not {self.ratio}")
+
+    def after(self, samples: int) -> int:
+        power = max(0, math.floor(math.log(max(samples, 1), self.ratio)) - 1)
+        while (point := math.ceil(self.ratio**power)) <= samples:
+            power += 1
+        return point
+
+    def __str__(self) -> str:
+        return f"geometric:ratio={self.ratio}"
+
+
+Schedule = Every | Geometric
+_SCHEDULES: dict[str, type[Schedule]] = {"every": Every, "geometric": Geometric}
+
+
+def parse_schedule(text: str) -> Schedule:
+    spec = Spec.parse(text)
+    if spec.name not in _SCHEDULES:
+        raise unknown("schedule", spec.name, _SCHEDULES)
+    return _SCHEDULES[spec.name](**bind(spec, parameters(_SCHEDULES[spec.name])))

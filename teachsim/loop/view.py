@@ -1,0 +1,95 @@
+"""The teacher's window on a trial."""
+
+from copy import deepcopy
+from fractions import Fraction
+
+import numpy as np
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Examples, Inputs
+from teachsim.core.hypothesis import Hypothesis, as_hypothesis
+from teachsim.core.learner import Learner
+from teachsim.core.task import Task
+from teachsim.core.verdict import Errors
+from teachsim.loop.oracle import Oracle
+from teachsim.loop.setup import Setup
+from teachsim.loop.watcher import Watcher
+
+
+def checked_inputs(task: Task, raw: object) -> Inputs:
+    """A teacher's batch, which must lie in the domain."""
+    inputs = task.as_inputs(raw)
+    if len(inputs) and not (inside := task.contains(inputs)).all():
+        raise InputError(
+            f"the input {task.format_input(inputs[~inside][0])} is a don't-care, which has no label"
+        )
+    return inputs
+
+
+class TrialView:
+    """Implements ``teachsim.core.teacher.View`` for one round."""
+
+    __slots__ = ("_consulted", "_oracle", "_rng", "_setup", "_watcher")
+
+    def __init__(self, setup: Setup, oracle: Oracle, watcher: Watcher, rng: np.random.Generator) -> None:
+        self._setup = setup
+        self._oracle = oracle
+        self._watcher = watcher
+        self._rng = rng
+        self._consulted = False
+
+    @property
+    def consulted(self) -> bool:
+        """Whether the teacher has looked at the hypothesis, which makes the round an equivalence query."""
+        return self._consulted
+
+    @property
+    def task(self) -> Task:
+        return self._setup.task.piece
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        self._consulted = True
+        assert self._watcher.hypothesis is not None
+        return self._watcher.hypothesis
+
+    @property
+    def history(self) -> Examples:
+        if self._oracle.history is None:
+            raise InputError("no history is kept for a streaming learner")
+        return self._oracle.history.examples()
+
+    @property
+    def rng(self) -> np.random.Generator:
+        return self._rng
+
+    @property
+    def remaining(self) -> int:
+        return self._oracle.remaining
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.task.levels
+
+    def counterexamples(self, n: int = 1, order: str = "first") -> Inputs:
+        return self._errors().counterexamples(n, order, self._rng)
+
+    def error_mass(self) -> Fraction:
+        return self._errors().mass()
+
+    def try_examples(self, inputs: object) -> Hypothesis:
+        learner = self._setup.learner.piece
+        if not isinstance(learner, Learner) or "copying" not in learner.offers:
+            raise InputError(
+                f"try_examples needs a copy of learner {self._setup.learner.name!r}, which offers none"
+            )
+        examples = self._oracle.label(checked_inputs(self.task, inputs))
+        self._oracle.count_probe()
+        copy = deepcopy(learner)
+        if len(examples):
+            copy.update(examples)
+        return as_hypothesis(copy.hypothesis())
+
+    def _errors(self) -> Errors:
+        self._consulted = True
+        return self._watcher.errors

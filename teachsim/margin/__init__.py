@@ -1,0 +1,1 @@
+"""Hard-margin separation in exact arithmetic."""

@@ -1,0 +1,133 @@
+"""From a spec, or from an object, to a task, learner or teacher with a name."""
+
+import inspect
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+
+from teachsim.core.errors import InputError, Intractable, describe_exception
+from teachsim.core.learner import ActiveLearner, BaseLearner, Learner
+from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher
+from teachsim.registry.adapters import CallableTeacher, FunctionLearner, GeneratorLearner
+from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog, Entry
+from teachsim.registry.specs import Spec, bind, parameters
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Named(Generic[T]):
+    name: str
+    piece: T
+
+
+@lru_cache(maxsize=256)
+def options_of(kind: str, source: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The parameters that a spec may set: all but those that the trial fills in."""
+    found = list(parameters(source).items())
+    if kind != "task" and not inspect.isclass(source):
+        found = found[1:]  # the view, the examples or the domain
+    return {name: parameter for name, parameter in found if name != "rng"}
+
+
+def task_spec(given: str | os.PathLike[str]) -> Spec:
+    """A registered name wins over a file of the same name; ``./name`` reaches that file."""
+    text = os.fspath(given)
+    name = text.partition(":")[0].strip()
+    registered = isinstance(given, str) and name in TASKS.entries
+    if not registered and (os.path.exists(text) or any(sign in name for sign in "./\\")):
+        return Spec("file", {"path": text})
+    return Spec.parse(text)
+
+
+def build_task(given: object, rng: np.random.Generator) -> Named[Task]:
+    if isinstance(given, Task):
+        return Named(_name_of(given), given)
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"a task is a spec, a path or a Task, not {type(given).__name__}")
+    spec = task_spec(given)
+    source = TASKS.find(spec.name).load()
+    options = bind(spec, options_of("task", source))
+    task = _construct("task", spec, source, {**options, "rng": rng} if is_seeded(source) else options)
+    if not isinstance(task, Task):
+        raise InputError(
+            f"task {spec.name!r} must make a Task, such as a CubeTask, not {type(task).__name__}"
+        )
+    return Named(os.fspath(given), task)
+
+
+@lru_cache(maxsize=256)
+def is_seeded(source: Callable[..., Any]) -> bool:
+    """Whether the task that this makes may depend on the seed."""
+    return "rng" in parameters(source)
+
+
+def build_learner(given: object) -> Named[BaseLearner]:
+    name, made, entry = _build(LEARNERS, given)
+    if isinstance(made, Learner | ActiveLearner):
+        learner: BaseLearner = made
+    elif inspect.isgeneratorfunction(made):
+        learner = GeneratorLearner(made)
+    elif callable(made):
+        learner = FunctionLearner(made)
+    else:
+        raise InputError(
+            f"learner {name!r} must be a function, a teachsim.Learner or a teachsim.ActiveLearner"
+        )
+    _declare(learner, entry)
+    return Named(name, learner)
+
+
+def build_teacher(given: object) -> Named[Teacher]:
+    name, made, entry = _build(TEACHERS, given)
+    if not callable(made):
+        raise InputError(
+            f"teacher {name!r} must be a function of the view, or have a method __call__(self, view)"
+        )
+    teacher = made if isinstance(made, Teacher) else CallableTeacher(made)
+    _declare(teacher, entry)
+    return Named(name, teacher)
+
+
+def _build(catalog: Catalog, given: Any) -> tuple[str, Any, Entry]:
+    if isinstance(given, str):
+        name, spec = given, Spec.parse(given)
+        entry = catalog.find(spec.name)
+    else:
+        # A registered function that is passed as an object keeps its name and what it declared.
+        registered = ((name, entry) for name, entry in catalog.entries.items() if entry.source is given)
+        name, entry = next(registered, (_name_of(given), Entry(given)))
+        spec = Spec(name, {})
+        if not inspect.isclass(given):
+            return name, given, entry
+    source = entry.load()
+    options = bind(spec, options_of(catalog.kind, source))
+    if inspect.isclass(source):
+        return name, _construct(catalog.kind, spec, source, options), entry
+    return name, partial(source, **options) if options else source, entry
+
+
+def _construct(kind: str, spec: Spec, source: Callable[..., Any], options: dict[str, Any]) -> Any:
+    try:
+        return source(**options)
+    except (InputError, Intractable) as error:
+        raise InputError(str(error) if spec.name == "file" else f"{kind} {spec.name!r}: {error}") from None
+    except Exception as error:
+        raise InputError(f"{kind} {spec.name!r} could not be made: {describe_exception(error)}") from error
+
+
+def _declare(piece: BaseLearner | Teacher, entry: Entry) -> None:
+    if entry.needs is not None:
+        piece.needs = entry.needs
+    if entry.offers is not None:
+        # A learner's offers add to the default, so that declaring scores does not withdraw copying.
+        piece.offers = entry.offers | (piece.offers if isinstance(piece, BaseLearner) else frozenset())
+
+
+def _name_of(given: object) -> str:
+    return str(getattr(given, "name", None) or getattr(given, "__name__", type(given).__name__))

@@ -1,0 +1,28 @@
+"""Where the built-ins live. Naming them by text means that none is imported until it is used."""
+
+TASKS = {
+    "comparator": "teachsim.tasks.halfspaces:comparator",
+    "constant": "teachsim.tasks.halfspaces:constant",
+    "file": "teachsim.tasks.files:file_task",
+    "majority": "teachsim.tasks.halfspaces:majority",
+    "point": "teachsim.tasks.halfspaces:point",
+    "threshold": "teachsim.tasks.halfspaces:threshold",
+}
+
+LEARNERS = {
+    "max-margin": "teachsim.agents.learners.max_margin:MaxMargin",
+    "soft-margin": "teachsim.agents.learners.soft_margin:SoftMargin",
+}
+
+TEACHERS = {
+    "first-counterexample": "teachsim.agents.teachers.counterexamples:FirstCounterexample",
+    "iid": "teachsim.agents.teachers.iid:Iid",
+    "nearest-counterexample": "teachsim.agents.teachers.counterexamples:NearestCounterexample",
+    "random-counterexample": "teachsim.agents.teachers.counterexamples:RandomCounterexample",
+    "teaching-set": "teachsim.agents.teachers.teaching_set:TeachingSet",
+    "worst-counterexample": "teachsim.agents.teachers.counterexamples:WorstCounterexample",
+}
+
+EXPERIMENTS = {
+    "equivalence-queries": "teachsim.experiments.equivalence_queries:main",
+}

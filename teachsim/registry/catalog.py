@@ -1,0 +1,62 @@
+"""The registry: for each kind of piece, its names and what they stand for."""
+
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from teachsim.core.errors import InputError, unknown
+from teachsim.registry import builtins
+
+_NAME = re.compile(r"[^\s:,=/\\]+")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A function or a class, or its ``"module:name"``. ``needs`` and ``offers`` replace its own if given."""
+
+    source: Callable[..., Any] | str
+    needs: frozenset[str] | None = None
+    offers: frozenset[str] | None = None
+
+    def load(self) -> Callable[..., Any]:
+        if not isinstance(self.source, str):
+            return self.source
+        try:
+            loaded: Callable[..., Any] = pkgutil.resolve_name(self.source)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise InputError(f"cannot import {self.source!r}: {error}") from None
+        return loaded
+
+
+class Catalog:
+    def __init__(self, kind: str, built_in: Mapping[str, str]) -> None:
+        self.kind = kind
+        self.built_in = frozenset(built_in)
+        self.entries = {name: Entry(source) for name, source in built_in.items()}
+
+    def add(self, name: str, entry: Entry) -> None:
+        """A user's name may be registered again, as happens when a notebook cell is run twice."""
+        if not isinstance(name, str):
+            raise InputError(f'give the {self.kind} a name, as in @register_{self.kind}("my-{self.kind}")')
+        if not _NAME.fullmatch(name):
+            raise InputError(f"{name!r} cannot name a {self.kind}: leave out spaces and the signs : , = / \\")
+        if name in self.built_in:
+            raise InputError(f"{name!r} is a built-in {self.kind}; choose another name")
+        self.entries[name] = entry
+
+    def find(self, name: str) -> Entry:
+        if name not in self.entries:
+            raise unknown(self.kind, name, self.entries)
+        return self.entries[name]
+
+    def added(self) -> list[str]:
+        """The names that users registered, in order."""
+        return [name for name in self.entries if name not in self.built_in]
+
+
+TASKS = Catalog("task", builtins.TASKS)
+LEARNERS = Catalog("learner", builtins.LEARNERS)
+TEACHERS = Catalog("teacher", builtins.TEACHERS)
+EXPERIMENTS = Catalog("experiment", builtins.EXPERIMENTS)

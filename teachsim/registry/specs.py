@@ -1,0 +1,141 @@
+"""Specs: ``name`` or ``name:key=value,key=value``, and the conversion of their values."""
+
+import inspect
+import math
+import re
+import types
+import typing
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from teachsim.core.errors import InputError, unknown
+
+_NEXT_OPTION = re.compile(r",(?=\s*[A-Za-z_][\w-]*\s*=)")  # other commas belong to a value, such as a path
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    options: Mapping[str, str]
+
+    @staticmethod
+    def parse(text: str) -> "Spec":
+        name, _, rest = text.partition(":")
+        options: dict[str, str] = {}
+        for part in _NEXT_OPTION.split(rest.rstrip(", ")) if rest.strip() else []:
+            key, equals, value = (piece.strip() for piece in part.partition("="))
+            key = key.replace("-", "_")
+            if not (key and equals and value):
+                raise InputError(f"in {text!r}, {part.strip()!r} is not of the form key=value")
+            if key in options:
+                raise InputError(f"in {text!r}, {key} is given twice")
+            options[key] = value
+        return Spec(name.strip(), options)
+
+    def __str__(self) -> str:
+        options = ",".join(f"{key}={value}" for key, value in self.options.items())
+        return f"{self.name}:{options}" if options else self.name
+
+
+def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The named parameters of a function or a class."""
+    try:
+        signature = inspect.signature(factory, eval_str=True)
+    except NameError:  # an annotation that only a type checker can resolve
+        signature = inspect.signature(factory)
+    variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+    return {name: entry for name, entry in signature.parameters.items() if entry.kind not in variadic}
+
+
+def bind(spec: Spec, accepted: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
+    """The spec's options as the types that the parameters ask for."""
+    for key in spec.options:
+        if key not in accepted:
+            raise unknown(f"option of {spec.name},", key, accepted)
+    for key, parameter in accepted.items():
+        if parameter.default is parameter.empty and key not in spec.options:
+            raise InputError(f"{spec.name} needs the option {key}, as in {spec.name}:{key}=...")
+    return {key: _convert(text, _wanted(accepted[key]), key, spec) for key, text in spec.options.items()}
+
+
+def format_value(value: Any) -> str:
+    """A value as a spec would spell it."""
+    if isinstance(value, list | tuple):
+        return "/".join(map(format_value, value))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _wanted(parameter: inspect.Parameter) -> Any:
+    if parameter.annotation is parameter.empty:
+        # A default of 1 does not rule out 0.5, so only text and truth values are taken from the default.
+        return type(parameter.default) if isinstance(parameter.default, str | bool) else Any
+    if typing.get_origin(parameter.annotation) in (typing.Union, types.UnionType):
+        members = [member for member in typing.get_args(parameter.annotation) if member is not type(None)]
+        return members[0] if len(members) == 1 else Any
+    return parameter.annotation
+
+
+def _convert(text: str, wanted: Any, key: str, spec: Spec) -> Any:
+    origin, arguments = typing.get_origin(wanted) or wanted, typing.get_args(wanted)
+    if origin in (list, tuple):
+        return origin(_convert(item.strip(), (*arguments, Any)[0], key, spec) for item in text.split("/"))
+    if origin is typing.Literal:
+        return _choose(text, arguments, f"{key} of {spec.name},")
+    if wanted not in _READERS:
+        return _guess(text)
+    read, expected = _READERS[wanted]
+    try:
+        return read(text)
+    except (ValueError, KeyError):
+        raise InputError(f"in {str(spec)[:200]!r}, {key} must be {expected}, not {text[:60]!r}") from None
+
+
+def _choose(text: str, choices: Collection[Any], what: str) -> Any:
+    spelled = {format_value(choice).lower(): choice for choice in choices}
+    if text.lower() not in spelled:
+        raise unknown(what, text, spelled)
+    return spelled[text.lower()]
+
+
+def _fraction(text: str) -> Fraction:
+    from teachsim.cube.linear import as_fraction
+
+    return as_fraction(text)
+
+
+def whole_number(text: str) -> int:
+    """Also reads ``1e6`` and ``1_000_000``."""
+    try:
+        return int(text)
+    except ValueError:
+        number = _fraction(text)
+    if number.denominator != 1:
+        raise InputError(f"{text!r} is not a whole number")
+    return number.numerator
+
+
+def _finite_float(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def _guess(text: str) -> Any:
+    for read in (int, _finite_float, lambda word: {"true": True, "false": False}[word.lower()]):
+        try:
+            return read(text)
+        except (ValueError, KeyError):
+            continue
+    return text
+
+
+_READERS: dict[Any, tuple[Callable[[str], Any], str]] = {
+    str: (str, "text"),
+    bool: (lambda text: _BOOLEANS[text.lower()], "true or false"),
+    int: (whole_number, "a whole number"),
+    float: (_finite_float, "a finite number"),
+    Fraction: (_fraction, "a number (in a list, / comes between numbers)"),
+}

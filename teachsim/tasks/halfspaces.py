@@ -1,0 +1,70 @@
+"""Tasks whose target is a halfspace."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from teachsim.core.errors import InputError
+from teachsim.cube.bits import MAX_INPUTS, check_input_count
+from teachsim.cube.linear import Linear
+from teachsim.tasks.cube import CubeTask
+
+
+def comparator(m: int = 4, strict: bool = False) -> CubeTask:
+    """LEFT >= RIGHT for two m-bit numbers, each with its top bit first; LEFT > RIGHT if strict."""
+    if not 1 <= m <= MAX_INPUTS // 2:
+        raise InputError(f"m must be between 1 and {MAX_INPUTS // 2}, not {m}")
+    places = [1 << bit for bit in reversed(range(m))]
+    return CubeTask(
+        Linear([*places, *(-place for place in places)], -int(strict)),
+        order=[half + bit for bit in range(m) for half in (0, m)],
+        input_names=[f"{side}{bit}" for side in ("left", "right") for bit in reversed(range(m))],
+    )
+
+
+def threshold(
+    rng: np.random.Generator,
+    weights: list[Fraction] | None = None,
+    bias: Fraction | None = None,
+    d: int | None = None,
+    max_weight: int = 10,
+) -> CubeTask:
+    """weights . x + bias >= 0. Without weights, d of them (8 by default) are drawn from the seed.
+
+    Drawn weights are uniform on the integers from -max_weight to max_weight other than 0, and the default
+    bias then puts the boundary through the middle of the cube, so both labels occur.
+    """
+    if weights is not None:
+        if d not in (None, len(weights)):
+            raise InputError(f"d is {d}, but there are {len(weights)} weights")
+        target = Linear(weights, bias or 0)
+    else:
+        d = 8 if d is None else d
+        check_input_count(d)
+        if not 1 <= max_weight < 2**63:
+            raise InputError(f"max_weight must be between 1 and 2^63 - 1, not {max_weight}")
+        drawn = (rng.integers(1, max_weight, d, endpoint=True) * rng.choice([-1, 1], d)).tolist()
+        target = Linear(drawn, -sum(drawn) // 2 if bias is None else bias)
+    task = CubeTask(target)
+    task.details = target.to_json()
+    return task
+
+
+def majority(d: int = 5) -> CubeTask:
+    """True where more than half of the d inputs are 1."""
+    check_input_count(d)
+    return CubeTask(Linear([1] * d, -(d // 2 + 1)))
+
+
+def point(d: int = 8) -> CubeTask:
+    """True only where all d inputs are 0."""
+    check_input_count(d)
+    return CubeTask(Linear([-1] * d))
+
+
+def constant(d: int = 8, value: int = 0) -> CubeTask:
+    """The same label, 0 or 1, on all inputs of d bits."""
+    check_input_count(d)
+    if value not in (0, 1):
+        raise InputError(f"value must be 0 or 1, not {value}")
+    return CubeTask(Linear([0] * d, 1 if value else -1))

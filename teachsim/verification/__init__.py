@@ -1,0 +1,1 @@
+"""Proofs of exactness, and the search for counterexamples."""

@@ -1,0 +1,71 @@
+"""The verifier of hypercube tasks: which methods are tried, and in which order."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError, Intractable
+from teachsim.core.examples import Inputs
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.task import Task
+from teachsim.cube.bits import from_indices, random_bits
+from teachsim.cube.blocks import BLOCK_BITS
+from teachsim.cube.formula import Formula
+from teachsim.cube.linear import Linear
+from teachsim.cube.structure import ENUMERATION_LIMIT, Structure
+from teachsim.verification.diagrams import Diagrams
+from teachsim.verification.enumeration import Block, Enumeration
+from teachsim.verification.finder import Finder, FoundErrors
+from teachsim.verification.halves import Halves
+from teachsim.verification.sampling import SEARCH_BATCHES, Sampling
+from teachsim.verification.shortest_paths import ShortestPaths
+
+
+class CubeErrors(FoundErrors):
+    def __init__(self, task: Task, structure: Structure, hypothesis: Hypothesis) -> None:
+        super().__init__(task, hypothesis)
+        if hypothesis.n_inputs not in (None, structure.n_inputs):
+            raise InputError(
+                f"the hypothesis has {hypothesis.n_inputs} inputs and the task {structure.n_inputs}"
+            )
+        self._structure = structure
+        # These two keep what they have worked out, for the next question about the same hypothesis.
+        self._proof: list[Finder] = []
+        if isinstance(hypothesis, Linear):
+            self._proof = [ShortestPaths(structure, hypothesis)]
+        elif isinstance(hypothesis, Formula):
+            self._proof = [Diagrams(structure, hypothesis)]
+
+    def _finders(self) -> Iterator[Finder]:
+        hypothesis, structure = self._hypothesis, self._structure
+        yield from self._proof
+        if structure.n_inputs > BLOCK_BITS:
+            yield self._sampling(batches=1)
+        if isinstance(hypothesis, Linear):
+            yield Halves(structure, hypothesis)
+            yield Diagrams(structure, hypothesis)
+        scores = hypothesis.integer_scores if isinstance(hypothesis, Linear) else hypothesis.scores
+        yield Enumeration(self._blocks, scores)
+        yield self._sampling(SEARCH_BATCHES)
+
+    def _sampling(self, batches: int) -> Sampling:
+        n_inputs = self._structure.n_inputs
+        draw = lambda n, rng: random_bits(n, n_inputs, rng)  # noqa: E731
+        return Sampling(self._task, self._hypothesis, draw, batches, uniform=True)
+
+    def _blocks(self) -> Iterator[Block]:
+        structure = self._structure
+        if structure.n_inputs > ENUMERATION_LIMIT:
+            raise Intractable(f"enumeration stops at {ENUMERATION_LIMIT} inputs")
+        predicted = structure.blocks.labeller(self._hypothesis)
+        for block, values in enumerate(structure.block_values()):
+            # OFF is 0 and ON is 1, so only an error gives 1 here; a don't-care gives 2 or 3.
+            yield (values ^ predicted(block)) == 1, partial(self._inputs_at, block * structure.blocks.size)
+
+    def _inputs_at(self, start: int, places: NDArray[np.intp]) -> Inputs:
+        return from_indices(start + places, self._structure.n_inputs)
+
+    def _domain_size(self) -> int:
+        return self._structure.domain_size()

@@ -1,0 +1,112 @@
+"""What every method of finding errors offers, and how several of them serve as one verifier."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import TypeVar
+
+import numpy as np
+
+from teachsim.core.errors import InputError, Intractable, PieceError, unknown
+from teachsim.core.examples import Inputs
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.task import Task
+from teachsim.core.verdict import ORDERS, Errors, Verdict
+
+T = TypeVar("T")
+
+
+class Finder(ABC):  # noqa: B024
+    """One method. Each answer is exact; a method that cannot give one raises ``Intractable``."""
+
+    method: str
+
+    def witness(self) -> Inputs:
+        """A batch of one error, or an empty batch as proof that there is none."""
+        return self.first(1)
+
+    def first(self, n: int) -> Inputs:
+        raise NotOffered
+
+    def worst(self, n: int) -> Inputs:
+        raise NotOffered
+
+    def nearest(self, n: int) -> Inputs:
+        raise NotOffered
+
+    def random(self, n: int, rng: np.random.Generator) -> Inputs:
+        raise NotOffered
+
+    def count(self) -> int:
+        raise NotOffered
+
+
+class NotOffered(Intractable):
+    """This method does not answer this kind of question."""
+
+
+class FoundErrors(Errors):
+    """Asks each method in turn until one answers, and rechecks every error against both sides."""
+
+    def __init__(self, task: Task, hypothesis: Hypothesis) -> None:
+        self._task = task
+        self._hypothesis = hypothesis
+        self._verdict: Verdict | None = None
+
+    @abstractmethod
+    def _finders(self) -> Iterator[Finder]:
+        """The methods that may apply, cheapest first."""
+
+    @abstractmethod
+    def _domain_size(self) -> int: ...
+
+    def verdict(self) -> Verdict:
+        if self._verdict is None:
+            try:
+                witness, method = self._ask(lambda finder: finder.witness())
+            except Intractable as limit:
+                self._verdict = Verdict("undecided", "sampling", detail=str(limit))
+            else:
+                found = [self._task.format_input(x) for x in self._rechecked(witness)]
+                self._verdict = Verdict("refuted", method, found[0]) if found else Verdict("exact", method)
+        return self._verdict
+
+    def counterexamples(self, n: int, order: str, rng: np.random.Generator) -> Inputs:
+        if order not in ORDERS:
+            raise unknown("order of counterexamples", order, ORDERS)
+        if not isinstance(n, int | np.integer) or n < 1:
+            raise InputError(f"the number of counterexamples must be a whole number from 1, not {n!r}")
+        arguments = (int(n), rng) if order == "random" else (int(n),)
+        try:
+            found: Inputs = self._ask(lambda finder: getattr(finder, order)(*arguments))[0]
+        except Intractable as limit:
+            raise Intractable(f"{order} counterexamples cannot be found exactly here: {limit}") from None
+        return self._rechecked(found)
+
+    def mass(self) -> Fraction:
+        try:
+            return Fraction(self._ask(lambda finder: finder.count())[0], self._domain_size())
+        except Intractable as limit:
+            raise Intractable(f"the errors cannot be counted exactly here: {limit}") from None
+
+    def _ask(self, question: Callable[[Finder], T]) -> tuple[T, str]:
+        limits: dict[str, None] = {}
+        for finder in self._finders():
+            try:
+                return question(finder), finder.method
+            except NotOffered:
+                continue
+            except Intractable as limit:
+                limits[str(limit)] = None
+        raise Intractable("; ".join(limits) or "no exact method applies")
+
+    def _rechecked(self, inputs: Inputs) -> Inputs:
+        if len(inputs):
+            examples = self._task.examples(inputs)
+            confirmed = self._task.mistakes(self._hypothesis, examples) & self._task.contains(inputs)
+            if not confirmed.all():
+                raise PieceError(
+                    f"the counterexample {self._task.format_input(inputs[~confirmed][0])} failed its recheck: "
+                    "the hypothesis and the target must each give one fixed label for an input"
+                )
+        return inputs

@@ -1,0 +1,85 @@
+"""The errors of a halfspace, from shortest paths in the target's diagram. Nothing is enumerated."""
+
+import heapq
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from teachsim.core.examples import Inputs
+from teachsim.cube.bits import from_indices
+from teachsim.cube.linear import Linear
+from teachsim.cube.paths import ClassPaths
+from teachsim.cube.structure import Structure
+from teachsim.verification.finder import Finder
+
+
+class _Side:
+    """One class of the target, with costs such that its errors are the paths that cost at most ``limit``."""
+
+    def __init__(self, paths: ClassPaths, linear: Linear, label: int) -> None:
+        self.paths = paths
+        *self.costs, self.offset = linear.numerators if label else [-n for n in linear.numerators]
+        # A positive is wrong below 0 and a negative from 0 up. An error's cost plus the offset is -|score|.
+        self.limit = -self.offset - label
+
+    def worst(self, n: int) -> list[tuple[int, int]]:
+        cheapest = self.paths.cheapest_several(self.costs, n)
+        return [(cost + self.offset, index) for cost, index in cheapest if cost <= self.limit]
+
+    def in_order(self, error: int) -> Iterator[int]:
+        """The index of every error in increasing order, given one. Leading bits are fixed one at a time."""
+        n_inputs = self.paths.n_inputs
+        pending: list[tuple[int, int, int | None]] = [(0, 0, error)]
+        while pending:
+            length, prefix, known = pending.pop()
+            if known is None and (known := self._error_starting_with(prefix, length)) is None:
+                continue
+            if length == n_inputs:
+                yield known
+                continue
+            known_bit = known >> (n_inputs - 1 - length) & 1
+            pending += [(length + 1, 2 * prefix + bit, known if bit == known_bit else None) for bit in (1, 0)]
+
+    def _error_starting_with(self, prefix: int, length: int) -> int | None:
+        costs, limit = list(self.costs), self.limit
+        for index in range(length):
+            if prefix >> (length - 1 - index) & 1:
+                costs[index] -= self._penalty
+                limit -= self._penalty
+            else:
+                costs[index] += self._penalty
+        cost, found = self.paths.cheapest(costs)
+        return found if cost <= limit else None
+
+    @cached_property
+    def _penalty(self) -> int:
+        """So large that no path which strays from a prefix can stay within the limit."""
+        return sum(map(abs, self.costs)) + abs(self.limit) + 1
+
+
+class ShortestPaths(Finder):
+    """A halfspace is exact if its lowest score on a positive is >= 0 and its highest on a negative is < 0."""
+
+    method = "shortest-path"
+
+    def __init__(self, structure: Structure, linear: Linear) -> None:
+        self._structure = structure
+        self._linear = linear
+
+    @cached_property
+    def _wrong_sides(self) -> list[tuple[_Side, tuple[int, int]]]:
+        """The classes that hold errors, each with its worst one."""
+        classes = enumerate(self._structure.class_paths())
+        sides = [_Side(paths, self._linear, label) for label, paths in classes if not paths.empty]
+        return [(side, worst) for side in sides for worst in side.worst(1)]
+
+    def witness(self) -> Inputs:
+        return self.worst(1)
+
+    def worst(self, n: int) -> Inputs:
+        errors = [e for side, worst in self._wrong_sides for e in (side.worst(n) if n > 1 else [worst])]
+        return from_indices([index for _, index in sorted(errors)[:n]], self._linear.n_inputs)
+
+    def first(self, n: int) -> Inputs:
+        errors = heapq.merge(*(side.in_order(worst[1]) for side, worst in self._wrong_sides))
+        return from_indices(islice(errors, n), self._linear.n_inputs)
