@@ -1,0 +1,36 @@
+"""Brute force that shares no code with the package, and other things that many tests use."""
+
+import itertools
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+def shared(path):
+    """A public data file that lies beside the checkout. The test is skipped where it is absent."""
+    file = ROOT.parent / "shared" / "data" / path
+    if not file.exists():
+        pytest.skip(f"{path} is not here")
+    return file
+
+
+def cube(n_inputs):
+    """Every input, in the order of bit strings."""
+    return np.array(list(itertools.product((0, 1), repeat=n_inputs)), np.uint8)
+
+
+def strings(inputs):
+    return ["".join(map(str, row)) for row in np.asarray(inputs).tolist()]
+
+
+def exact_scores(weights, bias, inputs):
+    weights, bias = [Fraction(weight) for weight in weights], Fraction(bias)
+    return [sum((w for w, bit in zip(weights, row, strict=True) if bit), bias) for row in inputs.tolist()]
+
+
+def exact_labels(weights, bias, inputs):
+    return np.array([score >= 0 for score in exact_scores(weights, bias, inputs)], np.uint8)
