@@ -3,9 +3,16 @@
 import hashlib
 import sys
 import types
+from collections.abc import Iterable
+from contextlib import redirect_stdout
 from pathlib import Path
 
 from teachsim.core.errors import InputError, describe_exception
+
+
+def load_plugins(paths: Iterable[str | Path] | None) -> None:
+    for path in paths or ():
+        load_plugin(path)
 
 
 def load_plugin(path: str | Path) -> None:
@@ -20,6 +27,7 @@ def load_plugin(path: str | Path) -> None:
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # for its neighbours; last, so that it hides no package
     try:
-        exec(compile(source, path, "exec"), vars(module))
+        with redirect_stdout(sys.stderr):  # standard output is for results
+            exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"the plugin {path.name} failed to load: {describe_exception(error)}") from None

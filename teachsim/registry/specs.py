@@ -1,11 +1,12 @@
 """Specs: ``name`` or ``name:key=value,key=value``, and the conversion of their values."""
 
 import inspect
+import itertools
 import math
 import re
 import types
 import typing
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -13,6 +14,8 @@ from typing import Any
 from teachsim.core.errors import InputError, unknown
 
 _NEXT_OPTION = re.compile(r",(?=\s*[A-Za-z_][\w-]*\s*=)")  # other commas belong to a value, such as a path
+_RANGE = re.compile(r"(-?\d{1,30})\s*\.\.\s*(-?\d{1,30})")
+MAX_EXPANSION = 100_000
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -38,6 +41,34 @@ class Spec:
     def __str__(self) -> str:
         options = ",".join(f"{key}={value}" for key, value in self.options.items())
         return f"{self.name}:{options}" if options else self.name
+
+
+def expand(text: str) -> list[str]:
+    """The specs that one with ranges stands for. Both ends of a range count.
+
+    >>> expand("comparator:m=4..6")
+    ['comparator:m=4', 'comparator:m=5', 'comparator:m=6']
+    """
+    if not re.search(rf"=\s*{_RANGE.pattern}\s*(,|$)", text):
+        return [text]
+    spec = Spec.parse(text)
+    choices: list[Sequence[object]] = []
+    count = 1
+    for value in spec.options.values():
+        if (ends := _RANGE.fullmatch(value)) is None:
+            choices.append([value])
+            continue
+        first, last = int(ends[1]), int(ends[2])
+        if last < first:
+            raise InputError(f"in {text!r}, the range {value} is empty; write the smaller end first")
+        choices.append(range(first, last + 1))
+        count *= last - first + 1
+    if count > MAX_EXPANSION:
+        raise InputError(f"{text!r} stands for {count:,} specs, and the limit is {MAX_EXPANSION:,}")
+    options = (
+        dict(zip(spec.options, map(str, values), strict=True)) for values in itertools.product(*choices)
+    )
+    return [str(Spec(spec.name, chosen)) for chosen in options]
 
 
 def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:

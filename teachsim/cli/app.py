@@ -1,0 +1,41 @@
+"""The commands, by name. Each imports what it needs when it runs, which keeps ``--help`` fast."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import teachsim
+from teachsim.cli import listing, tasks, trials
+from teachsim.cli.support import new_app, run_app
+
+app = new_app(no_args_is_help=True)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"teachsim {teachsim.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """How many examples does this learner need, from this teacher, until it is right on every input?"""
+
+
+app.command("run")(trials.run)
+app.command("verify")(tasks.verify)
+app.command("inspect")(tasks.inspect)
+app.command("list")(listing.list_pieces)
+app.command(
+    "experiment",
+    context_settings={"allow_extra_args": True, "allow_interspersed_args": False},
+)(trials.experiment)
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    run_app(app, argv, "teachsim")

@@ -1,0 +1,121 @@
+"""What every command and experiment shares: exit codes, progress and plain-text output."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from typing import Annotated, Any, NoReturn
+
+import typer
+
+from teachsim.core.errors import InputError, Intractable, PieceError, describe_exception
+from teachsim.registry.specs import whole_number
+
+_SECONDS_BETWEEN_LINES = 5.0
+
+
+def _count(text: str) -> int:
+    try:
+        count = whole_number(str(text))
+    except InputError:
+        count = -1
+    if count < 0:
+        raise typer.BadParameter(f"{text!r} is not a whole number from 0 up")
+    return count
+
+
+Budget = Annotated[
+    int | None, typer.Option(parser=_count, metavar="N", help="The most samples in a trial, such as 1e6.")
+]
+Plugins = Annotated[
+    list[str] | None,
+    typer.Option("--plugin", metavar="FILE", help="A Python file that registers pieces. May be repeated."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def new_app(**settings: Any) -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        **settings,
+    )
+
+
+def run_app(app: typer.Typer, argv: Sequence[str] | None, name: str | None) -> None:
+    """Run to ``SystemExit``. Bad input ends in one message and status 2, with no traceback."""
+    try:
+        app(args=argv, prog_name=name)
+    except (InputError, Intractable, PieceError) as error:
+        fail(str(error))
+    except BrokenPipeError:  # as in `teachsim run ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+
+
+def run_command(
+    function: Callable[..., Any], argv: Sequence[str] | None = None, name: str | None = None
+) -> None:
+    """Run one function, whose parameters are annotated for Typer, as a command."""
+    app = new_app()
+    app.command()(function)
+    run_app(app, argv, name)
+
+
+def fail(message: str) -> NoReturn:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(2)
+
+
+@contextmanager
+def users_code(who: str) -> Iterator[None]:
+    """Keeps a plugin's prints out of the results, and its failure from exiting with 1, which means refuted."""
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (InputError, Intractable, PieceError):
+        raise
+    except Exception as error:
+        raise PieceError(f"{who} raised {describe_exception(error)}") from error
+
+
+@contextmanager
+def progress(total: int, description: str) -> Iterator[Callable[..., None]]:
+    """Yields ``advance(label="")``. A terminal gets a bar, and a log gets a line every few seconds."""
+    if not sys.stderr.isatty():
+        yield _Lines(total, description).advance
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TimeRemainingColumn(),
+        bars.TextColumn("{task.fields[label]}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as display:
+        bar = display.add_task(description, total=total, label="")
+        yield lambda label="": display.update(bar, advance=1, label=label)
+
+
+class _Lines:
+    def __init__(self, total: int, description: str) -> None:
+        self._total, self._description = total, description
+        self._done = 0
+        self._started = self._printed = time.monotonic()
+
+    def advance(self, label: str = "") -> None:
+        self._done += 1
+        now = time.monotonic()
+        if now - self._printed >= _SECONDS_BETWEEN_LINES:
+            self._printed = now
+            left = (now - self._started) * (self._total - self._done) / self._done
+            line = f"{self._description}: {self._done:,}/{self._total:,}, about {left:,.0f} s left  {label}"
+            print(line.rstrip(), file=sys.stderr, flush=True)

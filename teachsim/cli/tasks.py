@@ -1,0 +1,58 @@
+"""The commands that look at one task."""
+
+import json
+from typing import Annotated
+
+import typer
+
+import teachsim
+from teachsim.cli.support import AsJson, Plugins, users_code
+from teachsim.registry.plugins import load_plugins
+
+_EXIT_STATUS = {"exact": 0, "refuted": 1, "undecided": 3}
+
+TaskArgument = Annotated[
+    str, typer.Argument(metavar="TASK", help="A spec such as comparator:m=8, or a file.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="Picks a task that is drawn at random.")]
+
+
+def verify(
+    task: TaskArgument,
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="Another task, or JSON with weights and a bias.")
+    ],
+    seed: Seed = 0,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> None:
+    """Prove a model exact on a task, or refute it. Exits with 0 if exact, 1 if refuted and 3 if undecided."""
+    load_plugins(plugins)
+    with users_code(f"checking {model[:60]!r} on task {task!r}"):
+        verdict = teachsim.verify(task, model, seed=seed)
+    if as_json:
+        print(json.dumps(verdict.to_json()))
+    else:
+        summaries = {
+            "exact": f"exact, proved by {verdict.method}",
+            "refuted": f"refuted by the input {verdict.counterexample}, found by {verdict.method}",
+            "undecided": "undecided",
+        }
+        print(summaries[verdict.status] + (f": {verdict.detail}" if verdict.detail else ""))
+    raise typer.Exit(_EXIT_STATUS[verdict.status])
+
+
+def inspect(task: TaskArgument, seed: Seed = 0, plugins: Plugins = None, as_json: AsJson = False) -> None:
+    """Print a task's size and its exact numbers of positives and don't-cares."""
+    load_plugins(plugins)
+    with users_code(f"task {task!r}"):
+        facts = teachsim.make_task(task, seed=seed).describe()
+    if as_json:
+        print(json.dumps(facts))
+        return
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        shown = (
+            " ".join(map(str, value)) if isinstance(value, list) else "unknown" if value is None else value
+        )
+        print(f"{name:{width}}  {shown}")

@@ -1,0 +1,79 @@
+"""The commands that run trials."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import teachsim
+from teachsim.cli.support import AsJson, Budget, Plugins, progress
+from teachsim.registry.catalog import EXPERIMENTS
+from teachsim.registry.plugins import load_plugins
+
+if TYPE_CHECKING:
+    from teachsim.loop.record import Record
+
+
+def run(
+    task: Annotated[str, typer.Option(help="A spec such as comparator:m=8, or a file.")],
+    learner: Annotated[str, typer.Option(help="A spec such as max-margin.")],
+    teacher: Annotated[str, typer.Option(help="A spec such as worst-counterexample.")],
+    seed: Annotated[int, typer.Option(min=0, help="The first seed.")] = 0,
+    seeds: Annotated[int, typer.Option(min=1, help="The number of trials, with consecutive seeds.")] = 1,
+    budget: Budget = None,
+    stop: Annotated[
+        str, typer.Option(help="first-exact, or budget to go on past exactness.")
+    ] = "first-exact",
+    schedule: Annotated[
+        str | None, typer.Option(help="When to check: every, every:n=N or geometric:ratio=R.")
+    ] = None,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run trials. Exits with 1 if one ends in an error."""
+    load_plugins(plugins)
+    failed = False
+    with progress(seeds, "trials") as advance:
+        for trial_seed in range(seed, seed + seeds):
+            with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
+                record = teachsim.run(
+                    task, learner, teacher, seed=trial_seed, budget=budget, stop=stop, schedule=schedule
+                )
+            print(json.dumps(record.to_json()) if as_json else _summary(record), flush=True)
+            if record.outcome == "error":
+                failed = True
+                print(f"error: {record.message}", file=sys.stderr)
+            advance()
+    raise typer.Exit(int(failed))
+
+
+def _summary(record: "Record") -> str:
+    routes = {
+        "membership queries": record.membership_queries,
+        "counterexamples": record.counterexamples,
+        "draws": record.draws,
+        "taught": record.taught,
+    }
+    line = f"seed {record.seed}: {record.outcome} after {record.samples:,} samples"
+    if record.samples:
+        line += f" ({', '.join(f'{route}: {count:,}' for route, count in routes.items() if count)})"
+    if record.proof:
+        line += f", proved by {record.proof}"
+        if record.last_inexact_at is not None and record.last_inexact_at < record.samples - 1:
+            line += f", last seen wrong at {record.last_inexact_at:,}"
+        if not record.exact_at_end:
+            line += f", not exact at {record.total_samples:,}"
+    lines = [f"{line}, in {record.seconds:.2f} s"]
+    if record.message and record.outcome != "error":
+        lines.append(f"  {record.message}")
+    lines += [f"  {example['input']} -> {example['label']}" for example in record.certificate or []]
+    return "\n".join(lines)
+
+
+def experiment(
+    context: typer.Context, name: Annotated[str, typer.Argument(metavar="NAME [OPTIONS]")]
+) -> None:
+    """Run an experiment. `teachsim list` names them, and `teachsim experiment NAME --help` gives its options."""
+    EXPERIMENTS.find(name.removesuffix(".py").replace("_", "-")).load()(context.args)
