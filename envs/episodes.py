@@ -1,0 +1,42 @@
+"""The set-up of each episode's trial."""
+
+import os
+from copy import deepcopy
+from dataclasses import replace
+
+from teachsim.core.errors import InputError, describe_exception
+from teachsim.core.learner import BaseLearner
+from teachsim.loop.setup import Setup, prepare
+from teachsim.registry.building import is_seeded, task_spec
+from teachsim.registry.catalog import TASKS
+
+
+class Episodes:
+    """Gives, for any seed, the set-up that ``teachsim.run`` would make."""
+
+    def __init__(self, task: object, learner: BaseLearner, teacher: object, budget: int) -> None:
+        self._task, self._learner, self._teacher, self._budget = task, learner, teacher, budget
+        self.example = self._prepare(task, seed=0)
+        """Made at once, so that a bad pairing is refused when the environment is, and spaces have a size."""
+        self._seeded = isinstance(task, str | os.PathLike) and is_seeded(TASKS.find(task_spec(task).name).load())
+
+    def setup(self, seed: int) -> Setup:
+        if not self._seeded:  # a file is read once, and a diagram built once
+            return replace(self._prepare(self.example.task.piece, seed), task=self.example.task)
+        setup = self._prepare(self._task, seed)
+        if setup.domain.n_inputs != self.example.domain.n_inputs:
+            raise InputError(
+                f"task {setup.task.name!r} has {setup.domain.n_inputs} inputs with seed {seed} and "
+                f"{self.example.domain.n_inputs} with seed 0, but the spaces of an environment have one size"
+            )
+        return setup
+
+    def _prepare(self, task: object, seed: int) -> Setup:
+        try:  # make_vec hands one object to all its environments, and they must not share its state
+            teacher = deepcopy(self._teacher)
+        except Exception as error:
+            raise InputError(
+                f"each episode needs a copy of the teacher, but copying raised {describe_exception(error)}; "
+                "give its class or its spec instead"
+            ) from error
+        return prepare(task, self._learner, teacher, seed, self._budget)

@@ -1,0 +1,177 @@
+"""``teachsim/Queries-v0``: the agent sits in the learner's seat."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from teachsim.core.errors import InputError, PieceError
+from teachsim.core.examples import Examples
+from teachsim.core.learner import ActiveLearner, Dialogue, Domain
+from teachsim.core.queries import Draw, Equivalence, Membership, Propose, Query
+from teachsim.cube.bits import as_bits
+from teachsim.cube.structure import ENUMERATION_LIMIT
+from teachsim.loop.active import ActiveTrial
+from teachsim.loop.record import Record
+from teachsim.loop.setup import as_count
+
+from .episodes import Episodes
+from .spaces import STRUCTURES, TRAITS, HypothesisSpace, as_traits
+
+ASK, SUBMIT, DRAW = range(3)
+
+Action = tuple[int, Any]
+Observation = dict[str, Any]
+Info = dict[str, Any]
+
+# Named one by one, so that nothing new reaches the agent by accident. It could count each of these itself.
+_SHOWN_COUNTS = ("samples", "membership_queries", "counterexamples", "draws", "taught", "equivalence_queries")
+
+
+class _Agent(ActiveLearner):
+    """Stands for the agent when the pairing is checked, and in the record."""
+
+    name = "agent"
+    needs = frozenset({"cube"})
+
+    def __init__(self, offers: frozenset[str]) -> None:
+        self.offers = offers
+
+    def queries(self, domain: Domain, rng: np.random.Generator) -> Dialogue:
+        raise InputError("the agent's queries come through the environment's step")
+
+
+class QueriesEnv(gymnasium.Env[Observation, Action]):
+    """Learn a hidden function of bits by ``(ASK, bits)``, ``(SUBMIT, hypothesis)`` and ``(DRAW, 0)``.
+
+    An episode is one trial, and ``reset(seed=s)`` starts the trial with seed ``s``. It is terminated only when
+    a hypothesis is proved exact. ``offers`` declares what the agent's hypotheses are: any of ``"linear"``,
+    ``"formula"`` and ``"scores"``.
+
+    >>> from teachsim import Linear
+    >>> env = QueriesEnv("majority:d=3")
+    >>> _ = env.reset(seed=0)
+    >>> env.step((SUBMIT, Linear([1, 1, 1], bias=-2)))[1:4]
+    (-1.0, True, False)
+    """
+
+    last_record: Record | None = None
+    """Of the latest episode that ended. It names the task and the seed, so it is not for the agent."""
+
+    def __init__(
+        self,
+        task: object = "comparator:m=4",
+        teacher: object = "first-counterexample",
+        *,
+        budget: int = 20_000,
+        label_cost: float = 1.0,
+        submit_cost: float = 1.0,
+        draw_cost: float = 1.0,
+        offers: str | Iterable[str] = ("linear", "scores"),
+        render_mode: None = None,
+    ) -> None:
+        if render_mode is not None:
+            raise InputError(f"this environment does not render, so render_mode cannot be {render_mode!r}")
+        self._costs = {
+            "membership_queries": _as_cost(label_cost, "label_cost"),
+            "equivalence_queries": _as_cost(submit_cost, "submit_cost"),
+            "draws": _as_cost(draw_cost, "draw_cost"),
+        }
+        self._agent = _Agent(as_traits(offers))
+        self._episodes = Episodes(task, self._agent, teacher, budget)
+        self._trial: ActiveTrial | None = None
+
+        setup = self._episodes.example
+        self._answers_submissions = "equivalence" in setup.teacher.piece.offers
+        if not self._answers_submissions and setup.teacher.piece.distribution is None:
+            raise InputError(
+                f"teacher {setup.teacher.name!r} neither answers hypotheses nor draws random examples, "
+                "so no action would reach it"
+            )
+        self._n_inputs = setup.domain.n_inputs or 0
+        # The agent is held to its declaration only where the teacher or the verifier relies on it.
+        needs = TRAITS.intersection(setup.teacher.piece.needs)
+        if self._n_inputs > ENUMERATION_LIMIT and needs.isdisjoint(STRUCTURES):
+            needs |= self._agent.offers.intersection(STRUCTURES)
+        self._hypotheses = HypothesisSpace(self._n_inputs, needs)
+        self.action_space = spaces.OneOf([spaces.MultiBinary(self._n_inputs), self._hypotheses, spaces.Discrete(1)])
+        self.observation_space = spaces.Dict(
+            has_example=spaces.Discrete(2),
+            input=spaces.MultiBinary(self._n_inputs),
+            label=spaces.Discrete(2),
+            budget_left=spaces.Box(0, 1, (1,), np.float32),
+        )
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
+        if options:
+            raise InputError(f"reset takes no options, but got {', '.join(map(repr, options))}")
+        seed = None if seed is None else as_count(seed, "the seed")
+        super().reset(seed=seed)
+        if seed is None:
+            seed = int(self.np_random.integers(2**53))  # JSON readers would round a larger one
+        self._trial = ActiveTrial(self._episodes.setup(seed), self._agent)
+        return self._report(self._trial, None)
+
+    def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
+        trial = self._trial
+        if trial is None or trial.outcome is not None:
+            raise InputError("no episode is under way; call reset first")
+        query = self._as_query(action)
+        before = _counts(trial)
+        examples = trial.ask(query)
+        if trial.outcome is not None:
+            self.last_record = trial.record()
+            if trial.outcome == "error":  # as a mere truncation, a training loop would never notice it
+                raise PieceError(trial.message)
+            # A query that ends the trial has no answer, but the teacher may have shown examples on the way.
+            assert trial.oracle.history is not None
+            if trial.samples > before["samples"]:
+                examples = trial.oracle.history.examples()[before["samples"] :]
+        observation, info = self._report(trial, examples)
+        reward = sum(cost * (before[count] - info[count]) for count, cost in self._costs.items())
+        return observation, reward, trial.outcome == "exact", trial.outcome not in (None, "exact"), info
+
+    def _as_query(self, action: object) -> Query:
+        """Everything is checked here, since a bad query would end the trial as an error."""
+        kind, content = action if isinstance(action, tuple | list) and len(action) == 2 else (None, None)
+        if not isinstance(kind, Integral) or kind not in (ASK, SUBMIT, DRAW):
+            raise InputError(f"an action is (ASK, bits), (SUBMIT, hypothesis) or (DRAW, 0), not {action!r:.80}")
+        if kind == SUBMIT:
+            hypothesis = self._hypotheses._checked(content)
+            return Equivalence(hypothesis) if self._answers_submissions else Propose(hypothesis)
+        if kind == DRAW:
+            if content is not None and not (isinstance(content, Integral) and content == 0):
+                raise InputError(f"a draw gives one example and is written (DRAW, 0), not with {content!r:.60}")
+            return Draw()
+        inputs = as_bits(content, self._n_inputs)
+        if len(inputs) != 1:
+            raise InputError(f"an action asks for the label of one input, not of {len(inputs)}")
+        return Membership(inputs)
+
+    def _report(self, trial: ActiveTrial, examples: Examples | None) -> tuple[Observation, Info]:
+        """The observation has one size and holds the first example; the info holds them all."""
+        pairs: tuple[tuple[Any, int], ...] = ()
+        if examples is not None:
+            pairs = tuple(zip(examples.inputs.astype(np.int8), examples.labels.tolist(), strict=True))
+        bits, label = pairs[0] if pairs else (np.zeros(self._n_inputs, np.int8), 0)
+        observation = {
+            "has_example": np.int64(len(pairs) > 0),
+            "input": bits.copy(),
+            "label": np.int64(label),
+            "budget_left": np.array([trial.oracle.remaining / max(trial.setup.budget, 1)], np.float32),
+        }
+        return observation, {"examples": pairs, "outcome": trial.outcome or "running", **_counts(trial)}
+
+
+def _counts(trial: ActiveTrial) -> dict[str, int]:
+    return {name: getattr(trial.oracle.counts, name) for name in _SHOWN_COUNTS}
+
+
+def _as_cost(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number from 0 up, not {value!r}")
+    return float(value)
