@@ -56,7 +56,7 @@ _PUBLIC = {
     "verifying": ["verify"],
 }
 _HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_HOMES)  # noqa: PLE0605
+__all__ = sorted(_HOMES)
 
 if not TYPE_CHECKING:
 

@@ -41,11 +41,7 @@ def _compare_tasks(target: Task, model: Task) -> Verdict:
         return verdict
     # A model with don't-cares is exact only if it is so however they are filled in.
     verdict = target.errors(_completed(model, 1)).verdict()
-    return (
-        replace(verdict, detail="the model leaves this input open")
-        if verdict.status == "refuted"
-        else verdict
-    )
+    return replace(verdict, detail="the model leaves this input open") if verdict.status == "refuted" else verdict
 
 
 def _completed(model: Task, fill: int) -> Hypothesis:

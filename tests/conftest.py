@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
+from teachsim.cli.app import main
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS
 
 settings.register_profile(
@@ -14,3 +15,17 @@ def fresh_registry(monkeypatch):
     """What a test registers is forgotten after it."""
     for catalog in (TASKS, LEARNERS, TEACHERS):
         monkeypatch.setattr(catalog, "entries", dict(catalog.entries))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process, and returns its exit status, output and messages."""
+
+    def call(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert "Traceback" not in printed.err
+        return ended.value.code, printed.out, printed.err
+
+    return call

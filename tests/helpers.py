@@ -34,3 +34,14 @@ def exact_scores(weights, bias, inputs):
 
 def exact_labels(weights, bias, inputs):
     return np.array([score >= 0 for score in exact_scores(weights, bias, inputs)], np.uint8)
+
+
+def threshold_functions(n_inputs):
+    """Weights and a bias for each threshold function of up to 4 inputs. Weights up to 3 in size reach them all."""
+    inputs = cube(n_inputs).astype(int)
+    found = {}
+    for weights in itertools.product(range(-3, 4), repeat=n_inputs):
+        sums = inputs @ weights
+        for bias in range(-sums.max() - 1, -sums.min() + 1):
+            found.setdefault((sums + bias >= 0).tobytes(), (weights, bias))
+    return list(found.values())

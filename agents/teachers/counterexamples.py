@@ -22,9 +22,7 @@ class _CounterexampleTeacher(Teacher):
         """Refuse a task that is too large to enumerate, unless the learner's structure makes up for it."""
         if not isinstance(task, CubeTask):
             if "counterexamples" not in task.offers and task.all_inputs() is None:
-                raise Intractable(
-                    f"the task cannot list its inputs, so it has no {self.order} counterexample"
-                )
+                raise Intractable(f"the task cannot list its inputs, so it has no {self.order} counterexample")
         elif task.n_inputs > ENUMERATION_LIMIT:
             try:
                 self._check_structure(task, learner.offers)

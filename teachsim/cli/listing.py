@@ -39,9 +39,7 @@ def _describe(catalog: Catalog, name: str) -> dict[str, Any]:
     return {
         "summary": (documented.__doc__ or "").strip().partition("\n")[0],
         "options": {
-            key: None
-            if option.default is None or option.default is option.empty
-            else format_value(option.default)
+            key: None if option.default is None or option.default is option.empty else format_value(option.default)
             for key, option in options.items()
         },
     }

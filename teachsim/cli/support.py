@@ -56,9 +56,7 @@ def run_app(app: typer.Typer, argv: Sequence[str] | None, name: str | None) -> N
         sys.exit(141)
 
 
-def run_command(
-    function: Callable[..., Any], argv: Sequence[str] | None = None, name: str | None = None
-) -> None:
+def run_command(function: Callable[..., Any], argv: Sequence[str] | None = None, name: str | None = None) -> None:
     """Run one function, whose parameters are annotated for Typer, as a command."""
     app = new_app()
     app.command()(function)

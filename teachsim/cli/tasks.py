@@ -11,17 +11,13 @@ from teachsim.registry.plugins import load_plugins
 
 _EXIT_STATUS = {"exact": 0, "refuted": 1, "undecided": 3}
 
-TaskArgument = Annotated[
-    str, typer.Argument(metavar="TASK", help="A spec such as comparator:m=8, or a file.")
-]
+TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A spec such as comparator:m=8, or a file.")]
 Seed = Annotated[int, typer.Option(min=0, help="Picks a task that is drawn at random.")]
 
 
 def verify(
     task: TaskArgument,
-    model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="Another task, or JSON with weights and a bias.")
-    ],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Another task, or JSON with weights and a bias.")],
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
@@ -52,7 +48,5 @@ def inspect(task: TaskArgument, seed: Seed = 0, plugins: Plugins = None, as_json
         return
     width = max(map(len, facts))
     for name, value in facts.items():
-        shown = (
-            " ".join(map(str, value)) if isinstance(value, list) else "unknown" if value is None else value
-        )
+        shown = " ".join(map(str, value)) if isinstance(value, list) else "unknown" if value is None else value
         print(f"{name:{width}}  {shown}")

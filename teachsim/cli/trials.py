@@ -23,12 +23,8 @@ def run(
     seed: Annotated[int, typer.Option(min=0, help="The first seed.")] = 0,
     seeds: Annotated[int, typer.Option(min=1, help="The number of trials, with consecutive seeds.")] = 1,
     budget: Budget = None,
-    stop: Annotated[
-        str, typer.Option(help="first-exact, or budget to go on past exactness.")
-    ] = "first-exact",
-    schedule: Annotated[
-        str | None, typer.Option(help="When to check: every, every:n=N or geometric:ratio=R.")
-    ] = None,
+    stop: Annotated[str, typer.Option(help="first-exact, or budget to go on past exactness.")] = "first-exact",
+    schedule: Annotated[str | None, typer.Option(help="When to check: every, every:n=N or geometric:ratio=R.")] = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
@@ -72,8 +68,6 @@ def _summary(record: "Record") -> str:
     return "\n".join(lines)
 
 
-def experiment(
-    context: typer.Context, name: Annotated[str, typer.Argument(metavar="NAME [OPTIONS]")]
-) -> None:
+def experiment(context: typer.Context, name: Annotated[str, typer.Argument(metavar="NAME [OPTIONS]")]) -> None:
     """Run an experiment. `teachsim list` names them, and `teachsim experiment NAME --help` gives its options."""
     EXPERIMENTS.find(name.removesuffix(".py").replace("_", "-")).load()(context.args)

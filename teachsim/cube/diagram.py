@@ -82,8 +82,7 @@ class Diagram:
         for index, layer in zip(reversed(self.order), reversed(self.layers), strict=True):
             one, zero = variables[index], ~variables[index]
             below = [
-                below[low] if low == high else (zero & below[low]) | (one & below[high])
-                for low, high in layer.tolist()
+                below[low] if low == high else (zero & below[low]) | (one & below[high]) for low, high in layer.tolist()
             ]
         return below[0]
 
@@ -116,9 +115,7 @@ class PathSet:
         ranks = random_ranks(self.size, n, rng).astype(self._counts[0].dtype)
         nodes = np.zeros(n, np.int64)
         inputs = np.empty((n, len(self.diagram.order)), np.uint8)
-        for index, layer, below in zip(
-            self.diagram.order, self.diagram.layers, self._counts[1:], strict=True
-        ):
+        for index, layer, below in zip(self.diagram.order, self.diagram.layers, self._counts[1:], strict=True):
             through_zero = below[layer[nodes, 0]]
             inputs[:, index] = ranks >= through_zero
             ranks = np.where(inputs[:, index], ranks - through_zero, ranks)

@@ -2,12 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any, Protocol, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
+from teachsim.core.errors import InputError
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.hypothesis import Hypothesis
+from teachsim.cube.subcubes import FREE, Subcubes
 
 
 class Boolean(Protocol):
@@ -104,13 +108,49 @@ Term = tuple[tuple[int, int], ...]
 class Dnf(Formula):
     """True where any of its terms is."""
 
+    n_inputs: int
+
     def __init__(self, terms: Iterable[Term], n_inputs: int) -> None:
         self.terms = tuple(terms)
         self.n_inputs = n_inputs
 
+    @classmethod
+    def from_subcubes(cls, subcubes: Subcubes) -> "Dnf":
+        """One term for each subcube. The terms are spelled out only when they are asked for."""
+        dnf = object.__new__(cls)
+        dnf._subcubes, dnf.n_inputs = subcubes, subcubes.rows.shape[1]
+        return dnf
+
+    @cached_property
+    def terms(self) -> tuple[Term, ...]:
+        return tuple(tuple(_literals(row)) for row in self._subcubes.rows)
+
+    @cached_property
+    def _subcubes(self) -> Subcubes:
+        satisfiable = [term for term in self.terms if len(dict(term)) == len(set(term))]
+        rows = np.full((len(satisfiable), self.n_inputs), FREE, np.uint8)
+        for row, term in zip(rows, satisfiable, strict=True):
+            for index, value in term:
+                row[index] = value
+        return Subcubes(rows)
+
     def evaluate(self, variables: Sequence[B], true: B) -> B:
         literals = ([~variable for variable in variables], variables)
-        return any_of((all_of((literals[value][i] for i, value in term), true) for term in self.terms), true)
+        terms = map(_literals, self._subcubes.rows)
+        return any_of((all_of((literals[value][i] for i, value in term), true) for term in terms), true)
+
+    def predict(self, inputs: Inputs) -> Labels:
+        if type(self).evaluate is not Dnf.evaluate:  # a subclass's own formula is what the verifier proves
+            return super().predict(inputs)
+        inputs = np.asarray(inputs, np.uint8)
+        if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
+            raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
+        return self._subcubes.covers(inputs).view(np.uint8)
+
+
+def _literals(subcube: NDArray[np.uint8]) -> Iterable[tuple[int, int]]:
+    fixed = np.flatnonzero(subcube != FREE)
+    return zip(fixed.tolist(), subcube[fixed].tolist(), strict=True)
 
 
 class Combined(Formula):
@@ -124,3 +164,9 @@ class Combined(Formula):
     def evaluate(self, variables: Sequence[B], true: B) -> B:
         value: B = self._operator(*(part.evaluate(variables, true) for part in self._parts))
         return value
+
+    def predict(self, inputs: Inputs) -> Labels:
+        if type(self).evaluate is not Combined.evaluate:
+            return super().predict(inputs)
+        labels: Labels = self._operator(*(_Bytes(part.predict(inputs)) for part in self._parts)).array & 1
+        return labels

@@ -64,9 +64,7 @@ class Linear(Hypothesis):
         raise AttributeError("a Linear hypothesis is immutable")
 
     def __init_subclass__(cls) -> None:
-        raise TypeError(
-            "Linear cannot be subclassed: the verifier proves its weights, not an overridden predict"
-        )
+        raise TypeError("Linear cannot be subclassed: the verifier proves its weights, not an overridden predict")
 
     @property
     def weights(self) -> tuple[Fraction, ...]:
@@ -113,9 +111,7 @@ class Linear(Hypothesis):
 
     def __eq__(self, other: object) -> bool:
         return (
-            isinstance(other, Linear)
-            and self.numerators == other.numerators
-            and self.denominator == other.denominator
+            isinstance(other, Linear) and self.numerators == other.numerators and self.denominator == other.denominator
         )
 
     def __hash__(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from teachsim.cube.diagram import Diagram
+from teachsim.cube.diagram import OFF, ON, Diagram
 
 Costs = Sequence[int]
 
@@ -61,3 +61,8 @@ class ClassPaths:
         """Each input's index rides in the low bits of its cost, so it breaks ties and needs no trace-back."""
         last = self.n_inputs - 1
         return [(cost << self.n_inputs) + (1 << (last - index)) for index, cost in enumerate(costs)]
+
+
+def both_classes(diagram: Diagram) -> tuple[ClassPaths, ClassPaths]:
+    """The paths to the negatives and those to the positives."""
+    return ClassPaths(diagram, OFF), ClassPaths(diagram, ON)

@@ -15,7 +15,7 @@ from teachsim.cube.diagram import DONT_CARE, OFF, ON, Diagram
 from teachsim.cube.formula import Formula
 from teachsim.cube.halfspace_diagram import halfspace_diagram
 from teachsim.cube.linear import Linear
-from teachsim.cube.paths import ClassPaths
+from teachsim.cube.paths import ClassPaths, both_classes
 from teachsim.cube.table import TruthTable
 
 ENUMERATION_LIMIT = 34
@@ -28,9 +28,7 @@ T = TypeVar("T")
 class Structure:
     """A target and its domain. A form that cannot be built raises ``Intractable``, and is not tried again."""
 
-    def __init__(
-        self, n_inputs: int, target: Hypothesis, domain: Hypothesis | None, order: Sequence[int]
-    ) -> None:
+    def __init__(self, n_inputs: int, target: Hypothesis, domain: Hypothesis | None, order: Sequence[int]) -> None:
         self.n_inputs = n_inputs
         self.target = target
         self.domain = domain
@@ -64,10 +62,7 @@ class Structure:
         return Diagram.from_table(self._table())
 
     def class_paths(self) -> tuple[ClassPaths, ClassPaths]:
-        """The paths to the negatives and those to the positives."""
-        return self.derived(
-            "paths", lambda: (ClassPaths(self.diagram(), OFF), ClassPaths(self.diagram(), ON))
-        )
+        return self.derived("paths", lambda: both_classes(self.diagram()))
 
     def bdds(self) -> tuple[BddSpace, BDDFunction, BDDFunction]:
         """A space in the task's order, with the target and the domain in it."""
@@ -90,9 +85,7 @@ class Structure:
 
     def _table(self) -> NDArray[np.uint8]:
         if self.n_inputs > TABULATION_LIMIT and not all(isinstance(p, TruthTable) for p in self._parts()):
-            raise Intractable(
-                f"a target that shows no structure has a diagram up to {TABULATION_LIMIT} inputs"
-            )
+            raise Intractable(f"a target that shows no structure has a diagram up to {TABULATION_LIMIT} inputs")
         return self.derived("table", lambda: np.concatenate(list(self._evaluate_blocks())))
 
     def block_values(self) -> Iterator[NDArray[np.uint8]]:

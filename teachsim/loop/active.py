@@ -32,9 +32,7 @@ class ActiveTrial(Trial):
     def _step(self) -> None:
         with self._learner_at_work:
             if self._dialogue is None:
-                self._dialogue = self._learner.queries(
-                    self.setup.domain, random_stream(self.setup.seed, "learner")
-                )
+                self._dialogue = self._learner.queries(self.setup.domain, random_stream(self.setup.seed, "learner"))
             try:
                 query = self._dialogue.send(self._last_answer)  # type: ignore[arg-type]
             except StopIteration as stop:
@@ -51,6 +49,7 @@ class ActiveTrial(Trial):
 
     def _answer(self, query: Query) -> Examples | None:
         before = self.samples
+        answer: Examples | None
         with self._learner_at_work:
             if isinstance(query, Membership):
                 answer = self._membership(query)

@@ -72,9 +72,7 @@ def as_count(value: object, what: str) -> int:
     return int(value)  # type: ignore[call-overload,no-any-return]
 
 
-def _check_pairing(
-    task: Named[Task], learner: Named[BaseLearner], teacher: Named[Teacher], domain: Domain
-) -> None:
+def _check_pairing(task: Named[Task], learner: Named[BaseLearner], teacher: Named[Teacher], domain: Domain) -> None:
     offered = frozenset({*task.piece.offers, *learner.piece.offers, *teacher.piece.offers})
     offered |= {"levels"} if task.piece.levels else set()
     offered |= set() if learner.piece.streaming else {"history"}
@@ -105,9 +103,7 @@ def _choose_schedule(learner: BaseLearner, stream: bool, given: str | None) -> S
     if given is not None:
         schedule = parse_schedule(given)
         if isinstance(learner, ActiveLearner) and schedule != Every():
-            raise InputError(
-                "an active learner is checked whenever it shows a hypothesis, so it takes no schedule"
-            )
+            raise InputError("an active learner is checked whenever it shows a hypothesis, so it takes no schedule")
         return schedule
     if isinstance(learner, Learner) and (learner.streaming or (stream and not learner.cheap)):
         return Geometric()

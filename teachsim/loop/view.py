@@ -20,9 +20,7 @@ def checked_inputs(task: Task, raw: object) -> Inputs:
     """A teacher's batch, which must lie in the domain."""
     inputs = task.as_inputs(raw)
     if len(inputs) and not (inside := task.contains(inputs)).all():
-        raise InputError(
-            f"the input {task.format_input(inputs[~inside][0])} is a don't-care, which has no label"
-        )
+        raise InputError(f"the input {task.format_input(inputs[~inside][0])} is a don't-care, which has no label")
     return inputs
 
 
@@ -80,9 +78,7 @@ class TrialView:
     def try_examples(self, inputs: object) -> Hypothesis:
         learner = self._setup.learner.piece
         if not isinstance(learner, Learner) or "copying" not in learner.offers:
-            raise InputError(
-                f"try_examples needs a copy of learner {self._setup.learner.name!r}, which offers none"
-            )
+            raise InputError(f"try_examples needs a copy of learner {self._setup.learner.name!r}, which offers none")
         examples = self._oracle.label(checked_inputs(self.task, inputs))
         self._oracle.count_probe()
         copy = deepcopy(learner)

@@ -78,9 +78,7 @@ class ActiveSet:
                 break
             rates = self._drop(leaving, rates)
         if distance == 0:
-            raise Unrealizable(
-                "no hyperplane separates these examples", self._certificate(rates, point, label)
-            )
+            raise Unrealizable("no hyperplane separates these examples", self._certificate(rates, point, label))
         self._add(point, sign, rates, distance, shortfall)
 
     def _first_to_leave(self, rates: list[int], sign: int, shortfall: int, distance: int) -> int | None:
@@ -110,18 +108,14 @@ class ActiveSet:
     def _drop(self, slot: int, rates: list[int]) -> list[int]:
         column = [int(self._inverse[row, slot]) for row in range(self._slots)]
         rates = self._pivoted(rates, column[slot], column, -rates[slot])
-        self._coefficients = self._pivoted(
-            self._coefficients, column[slot], column, -self._coefficients[slot]
-        )
+        self._coefficients = self._pivoted(self._coefficients, column[slot], column, -self._coefficients[slot])
         self._pivot_inverse(column[slot], column, -1)
         self._signs[slot] = 0
         return rates
 
     def _pivoted(self, vector: list[int], pivot: int, direction: list[int], step: int) -> list[int]:
         divisor = self._determinant
-        return [
-            (old * pivot + change * step) // divisor for old, change in zip(vector, direction, strict=True)
-        ]
+        return [(old * pivot + change * step) // divisor for old, change in zip(vector, direction, strict=True)]
 
     def _pivot_inverse(self, pivot: int, direction: list[int], sign: int) -> None:
         column = fmpz_mat(self._slots, 1, direction)

@@ -1,12 +1,14 @@
 """The max-margin solution of a whole task, found from its diagram without listing the cube."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Unrealizable
 from teachsim.cube.bits import from_indices
-from teachsim.cube.diagram import OFF, ON, Diagram, PathSet
+from teachsim.cube.diagram import DONT_CARE, OFF, ON, Diagram, DiagramTooLarge, PathSet
 from teachsim.cube.linear import Linear
+from teachsim.cube.paths import ClassPaths, both_classes
 from teachsim.cube.structure import Structure
 from teachsim.margin.active_set import ActiveSet
 
@@ -29,25 +31,40 @@ def _solve(structure: Structure) -> Boundary:
     The examples left active are affinely independent, so there are at most d + 1, and the solution for them
     alone is the solution for the whole domain.
     """
-    classes = [(label, paths) for label, paths in enumerate(structure.class_paths()) if not paths.empty]
     active = ActiveSet(structure.n_inputs)
+    try:
+        if isinstance(structure.target, Linear):
+            # The inputs closest to the target's own hyperplane are likely support vectors, so starting with
+            # them saves most of the pivots.
+            with suppress(DiagramTooLarge):
+                _enforce_all(active, both_classes(_closest(structure, structure.target)))
+        _enforce_all(active, structure.class_paths())
+    except Unrealizable as proof:
+        return Boundary(None, proof.certificate)
+    return Boundary(active.solution, active.support())
+
+
+def _enforce_all(active: ActiveSet, classes: tuple[ClassPaths, ClassPaths]) -> None:
     while True:
         least = []
-        for label, paths in classes:
-            *costs, offset = _signed(active.solution, label)
-            cost, index = paths.cheapest(costs)
-            least.append((cost + offset, index, label))
+        for label, paths in enumerate(classes):
+            if not paths.empty:
+                *costs, offset = _signed(active.solution, label)
+                cost, index = paths.cheapest(costs)
+                least.append((cost + offset, index, label))
         margin, index, label = min(least)
         if margin >= active.solution.denominator and not active.empty:
-            return Boundary(active.solution, active.support())
-        try:
-            active.enforce(from_indices([index], structure.n_inputs)[0], label)
-        except Unrealizable as proof:
-            return Boundary(None, proof.certificate)
+            return
+        active.enforce(from_indices([index], classes[0].n_inputs)[0], label)
 
 
 def support_vectors(structure: Structure, solution: Linear) -> PathSet:
-    """All inputs whose margin is exactly 1. They are the shortest paths of the two classes."""
+    """All inputs whose margin is exactly 1."""
+    return _closest(structure, solution).paths_to(OFF, ON)
+
+
+def _closest(structure: Structure, solution: Linear) -> Diagram:
+    """The task cut down to the inputs of each class with the least margin, which are its shortest paths."""
     classes = structure.class_paths()
     costs = [_signed(solution, label) for label in (OFF, ON)]
     distances = [paths.distances(cost) for paths, cost in zip(classes, costs, strict=True)]
@@ -66,11 +83,11 @@ def support_vectors(structure: Structure, solution: Linear) -> PathSet:
         negative, positive = tight_children(OFF, nodes[OFF]), tight_children(ON, nodes[ON])
         return (negative[0], positive[0]), (negative[1], positive[1])
 
+    def value(nodes: tuple[int, int]) -> int:
+        return OFF if nodes[OFF] else ON if nodes[ON] else DONT_CARE
+
     start = classes[OFF].root, classes[ON].root
-    tight = Diagram.from_automaton(
-        structure.diagram().order, start, successors, lambda nodes: int(any(nodes))
-    )
-    return tight.paths_to(ON)
+    return Diagram.from_automaton(structure.diagram().order, start, successors, value)
 
 
 def _signed(solution: Linear, label: int) -> list[int]:

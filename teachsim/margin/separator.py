@@ -39,8 +39,6 @@ class Separator:
         # As one more input, the label turns "score >= 1 or score <= -1" into a single exact comparison with 0.
         *weights, bias = solution.numerators
         one = solution.denominator
-        excess = ExactDot((*weights, -2 * one, bias + one))(
-            np.column_stack([examples.inputs, examples.labels])
-        )
+        excess = ExactDot((*weights, -2 * one, bias + one))(np.column_stack([examples.inputs, examples.labels]))
         violated = np.where(examples.labels, excess < 0, excess > 0)
         return int(violated.argmax()) if violated.any() else len(examples)

@@ -40,7 +40,7 @@ def task_spec(given: str | os.PathLike[str]) -> Spec:
     text = os.fspath(given)
     name = text.partition(":")[0].strip()
     registered = isinstance(given, str) and name in TASKS.entries
-    if not registered and (os.path.exists(text) or any(sign in name for sign in "./\\")):
+    if not registered and (os.path.exists(text) or any(sign in text.partition("=")[0] for sign in "./\\")):
         return Spec("file", {"path": text})
     return Spec.parse(text)
 
@@ -55,9 +55,7 @@ def build_task(given: object, rng: np.random.Generator) -> Named[Task]:
     options = bind(spec, options_of("task", source))
     task = _construct("task", spec, source, {**options, "rng": rng} if is_seeded(source) else options)
     if not isinstance(task, Task):
-        raise InputError(
-            f"task {spec.name!r} must make a Task, such as a CubeTask, not {type(task).__name__}"
-        )
+        raise InputError(f"task {spec.name!r} must make a Task, such as a CubeTask, not {type(task).__name__}")
     return Named(os.fspath(given), task)
 
 
@@ -76,9 +74,7 @@ def build_learner(given: object) -> Named[BaseLearner]:
     elif callable(made):
         learner = FunctionLearner(made)
     else:
-        raise InputError(
-            f"learner {name!r} must be a function, a teachsim.Learner or a teachsim.ActiveLearner"
-        )
+        raise InputError(f"learner {name!r} must be a function, a teachsim.Learner or a teachsim.ActiveLearner")
     _declare(learner, entry)
     return Named(name, learner)
 
@@ -86,9 +82,7 @@ def build_learner(given: object) -> Named[BaseLearner]:
 def build_teacher(given: object) -> Named[Teacher]:
     name, made, entry = _build(TEACHERS, given)
     if not callable(made):
-        raise InputError(
-            f"teacher {name!r} must be a function of the view, or have a method __call__(self, view)"
-        )
+        raise InputError(f"teacher {name!r} must be a function of the view, or have a method __call__(self, view)")
     teacher = made if isinstance(made, Teacher) else CallableTeacher(made)
     _declare(teacher, entry)
     return Named(name, teacher)

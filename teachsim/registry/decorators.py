@@ -42,9 +42,7 @@ def register_teacher(
     return _register(TEACHERS, name, source, needs, offers)
 
 
-def _register(
-    catalog: Catalog, name: str, source: Source, needs: Declared, offers: Declared
-) -> Callable[[F], F]:
+def _register(catalog: Catalog, name: str, source: Source, needs: Declared, offers: Declared) -> Callable[[F], F]:
     def decorator(decorated: Any) -> Any:
         catalog.add(name, Entry(decorated, _as_set(needs), _as_set(offers)))
         return decorated

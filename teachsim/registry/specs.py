@@ -65,9 +65,7 @@ def expand(text: str) -> list[str]:
         count *= last - first + 1
     if count > MAX_EXPANSION:
         raise InputError(f"{text!r} stands for {count:,} specs, and the limit is {MAX_EXPANSION:,}")
-    options = (
-        dict(zip(spec.options, map(str, values), strict=True)) for values in itertools.product(*choices)
-    )
+    options = (dict(zip(spec.options, map(str, values), strict=True)) for values in itertools.product(*choices))
     return [str(Spec(spec.name, chosen)) for chosen in options]
 
 

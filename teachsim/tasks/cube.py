@@ -50,9 +50,7 @@ class CubeTask(Task):
         cares = None if domain is None else as_hypothesis(domain)
         sizes = {n_inputs, function.n_inputs, cares.n_inputs if cares else None} - {None}
         if len(sizes) != 1:
-            raise InputError(
-                f"a task needs one value of n_inputs, but has {sorted(map(str, sizes)) or 'none'}"
-            )
+            raise InputError(f"a task needs one value of n_inputs, but has {sorted(map(str, sizes)) or 'none'}")
         self.n_inputs = int(sizes.pop() or 0)
         check_input_count(self.n_inputs)
         self.input_names = tuple(input_names or (f"x{index}" for index in range(self.n_inputs)))

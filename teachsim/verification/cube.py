@@ -27,9 +27,7 @@ class CubeErrors(FoundErrors):
     def __init__(self, task: Task, structure: Structure, hypothesis: Hypothesis) -> None:
         super().__init__(task, hypothesis)
         if hypothesis.n_inputs not in (None, structure.n_inputs):
-            raise InputError(
-                f"the hypothesis has {hypothesis.n_inputs} inputs and the task {structure.n_inputs}"
-            )
+            raise InputError(f"the hypothesis has {hypothesis.n_inputs} inputs and the task {structure.n_inputs}")
         self._structure = structure
         # These two keep what they have worked out, for the next question about the same hypothesis.
         self._proof: list[Finder] = []

@@ -20,9 +20,7 @@ class Enumeration(Finder):
 
     method = "enumeration"
 
-    def __init__(
-        self, blocks: Callable[[], Iterator[Block]], scores: Callable[[Inputs], NDArray[Any]]
-    ) -> None:
+    def __init__(self, blocks: Callable[[], Iterator[Block]], scores: Callable[[Inputs], NDArray[Any]]) -> None:
         self._blocks = blocks
         self._scores = scores
 
@@ -64,7 +62,8 @@ class Enumeration(Finder):
     def random(self, n: int, rng: np.random.Generator) -> Inputs:
         ranks = np.array(distinct_ranks(self.count(), n, rng), np.int64)
         wanted = np.sort(ranks)
-        found, passed = [], 0
+        found: list[Inputs] = []
+        passed = 0
         for wrong, fetch in self._blocks():
             here = int(np.count_nonzero(wrong))
             start, end = np.searchsorted(wanted, [passed, passed + here])

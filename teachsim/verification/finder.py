@@ -16,7 +16,7 @@ from teachsim.core.verdict import ORDERS, Errors, Verdict
 T = TypeVar("T")
 
 
-class Finder(ABC):  # noqa: B024
+class Finder(ABC):
     """One method. Each answer is exact; a method that cannot give one raises ``Intractable``."""
 
     method: str

@@ -15,16 +15,17 @@ from teachsim.verification.sampling import SEARCH_BATCHES, Sampling
 class GeneralErrors(FoundErrors):
     def _finders(self) -> Iterator[Finder]:
         yield Enumeration(self._blocks, self._hypothesis.scores)
-        distribution = self._task.distributions[0]
-        draw = partial(self._task.sample, distribution=distribution)
-        yield Sampling(self._task, self._hypothesis, draw, SEARCH_BATCHES, uniform=False)
+        yield Sampling(self._task, self._hypothesis, self._draw, SEARCH_BATCHES, uniform=False)
+
+    def _draw(self, n: int, rng: np.random.Generator) -> Inputs:
+        return self._task.as_inputs(self._task.sample(n, rng, self._task.distributions[0]))
 
     def _batches(self) -> Iterator[Inputs]:
         batches = self._task.all_inputs()
         if batches is None:
             raise Intractable("the task cannot list its domain")
         listed = 0
-        for inputs in batches:
+        for inputs in map(self._task.as_inputs, batches):
             inputs = inputs[self._task.contains(inputs)]
             listed += len(inputs)
             yield inputs

@@ -70,7 +70,7 @@ class _Runs:
         self._starts = members_before[row + np.searchsorted(self._tails[by_score], label - self._heads)]
         self.lengths = members_before[row + len(by_score)] - self._starts
 
-    def errors(self, heads: NDArray[Any], places: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    def errors(self, heads: Any, places: Any) -> tuple[NDArray[Any], NDArray[Any]]:
         """The |score| and the index of the errors at these places in these heads' runs."""
         tails = self._members[self._starts[heads] + places]
         sizes = self._heads[heads] + self._tails[tails]
@@ -119,5 +119,5 @@ class Halves(Finder):
         for rank in distinct_ranks(int(ends[-1]), n, rng):
             run = int(np.searchsorted(ends, rank, side="right"))
             label, head = divmod(run, len(lengths) // 2)
-            indices.append(int(self._runs[label].errors(np.array(head), rank - ends[run] + lengths[run])[1]))
+            indices.append(int(self._runs[label].errors(head, rank - ends[run] + lengths[run])[1]))
         return from_indices(indices, self._linear.n_inputs)

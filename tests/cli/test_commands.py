@@ -1,0 +1,98 @@
+import json
+
+import pytest
+
+RUN = ("run", "--task", "comparator:m=3", "--learner", "max-margin")
+
+
+def test_run_prints_one_record_a_line(cli):
+    status, out, _ = cli(*RUN, "--teacher", "iid", "--seed", 4, "--seeds", 3, "--budget", "1e1", "--json")
+    records = [json.loads(line) for line in out.splitlines()]
+    assert status == 0
+    assert [(r["seed"], r["outcome"], r["samples"]) for r in records] == [(seed, "budget", 10) for seed in (4, 5, 6)]
+
+
+def test_a_record_of_128_inputs_verifies(cli, tmp_path):
+    _, out, _ = cli(
+        "run", "--task", "comparator:m=64", "--learner", "max-margin", "--teacher", "teaching-set", "--json"
+    )
+    record = json.loads(out)
+    assert (record["outcome"], record["samples"], record["proof"]) == ("exact", 129, "shortest-path")
+    (model := tmp_path / "model.json").write_text(json.dumps(record["hypothesis"]))
+    assert cli("verify", "comparator:m=64", model)[:2] == (0, "exact, proved by shortest-path\n")
+    status, out, _ = cli("verify", "comparator:m=64,strict=true", model, "--json")
+    verdict = json.loads(out)
+    assert (status, verdict["verdict"]) == (1, "refuted")
+    assert verdict["counterexample"][:64] == verdict["counterexample"][64:]
+
+
+@pytest.fixture
+def plugin(tmp_path):
+    path = tmp_path / "mine.py"
+    path.write_text(
+        """
+import teachsim
+print("loading")
+
+@teachsim.register_teacher("first-two")
+def first_two(view):
+    '''Two at a time.'''
+    print("teaching")
+    return view.counterexamples(2)
+
+teachsim.register_teacher("broken", lambda view: view.nothing)
+teachsim.register_task("opaque", lambda: teachsim.CubeTask(lambda x: x[:, 0], 40))
+teachsim.register_task("faulty", lambda: teachsim.CubeTask(lambda x: x[:, 9], 2))
+"""
+    )
+    return path
+
+
+def test_plugins_work_and_their_prints_stay_out_of_the_results(cli, plugin):
+    status, out, _ = cli(*RUN, "--teacher", "first-two", "--plugin", plugin, "--json")
+    assert (status, json.loads(out)["outcome"]) == (0, "exact")
+    status, _, err = cli(*RUN, "--teacher", "broken", "--plugin", plugin)
+    assert status == 1 and "teacher 'broken' raised AttributeError" in err and "mine.py, line 11" in err
+    assert (
+        json.loads(cli("list", "--plugin", plugin, "--json")[1])["teachers"]["first-two"]["summary"] == "Two at a time."
+    )
+
+
+def test_verify_exits_3_when_undecided_and_2_when_a_plugin_fails(cli, plugin):
+    assert cli("verify", "opaque", "opaque", "--plugin", plugin)[0] == 3
+    assert cli("verify", "faulty", "majority:d=2", "--plugin", plugin)[0] == 2
+
+
+def test_inspect_counts_exactly(cli):
+    facts = json.loads(cli("inspect", "comparator:m=64,strict=true", "--json")[1])
+    assert (facts["inputs"], facts["positives"], facts["dont_cares"]) == (128, 2**63 * (2**64 - 1), 0)
+    assert "positives      16\n" in cli("inspect", "majority")[1]
+
+
+def test_list_shows_options(cli):
+    out = cli("list")[1]
+    assert "m=4, strict=false" in out and "equivalence-queries" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((*RUN, "--teacher", "worst"), "worst"),
+        ((*RUN, "--teacher", "iid:distribution=suport"), "did you mean 'support'"),
+        ((*RUN, "--teacher", "iid", "--budget", "lots"), "lots"),
+        ((*RUN, "--teacher", "iid", "--seeds", "0"), "--seeds"),
+        ((*RUN, "--teacher", "iid", "--plugin", "absent.py"), "absent.py"),
+        (("verify", "majority", "absent.json"), "absent.json"),
+        (("verify", "majority", "point"), "8 inputs"),
+        (("experiment", "equivalence-query"), "did you mean 'equivalence-queries'"),
+    ],
+)
+def test_bad_input_exits_2_with_its_cause(cli, arguments, cause):
+    status, out, err = cli(*arguments)
+    assert (status, out) == (2, "") and cause in err
+
+
+def test_a_plugin_that_does_not_load_gives_its_line(cli, tmp_path):
+    (path := tmp_path / "bad.py").write_text("import teachsim\ndef f(:\n")
+    status, _, err = cli("list", "--plugin", path)
+    assert status == 2 and "bad.py, line 2" in err
