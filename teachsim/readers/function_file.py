@@ -1,0 +1,29 @@
+"""What every format of Boolean functions offers."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from teachsim.readers.source import Source
+from teachsim.tasks.cube import CubeTask
+
+
+class FunctionFile(ABC):
+    """A parsed file with one or more outputs. To add a format, subclass this and list it in ``formats.FORMATS``."""
+
+    format: ClassVar[str]
+    suffixes: ClassVar[tuple[str, ...]]
+    n_outputs: int
+    output_names: tuple[str, ...] = ()
+    """One for each output, or none."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @staticmethod
+    @abstractmethod
+    def recognises(source: Source) -> bool:
+        """Whether the content begins as this format does."""
+
+    @abstractmethod
+    def task(self, output: int) -> CubeTask:
+        """The task of one output, counted from 0."""

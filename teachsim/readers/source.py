@@ -1,0 +1,112 @@
+"""Opening users' files and decoding their text, the same way for every format."""
+
+import codecs
+import difflib
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import PurePath
+
+from teachsim.core.errors import InputError
+
+MAX_FILE_BYTES = 64 << 20
+
+_BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh")
+_LINE = re.compile(r"\S[^\n]*")
+
+
+class Source:
+    """The content of a file, with its name for messages."""
+
+    def __init__(self, name: str, data: bytes) -> None:
+        self.name = name
+        self.data = data
+        self.suffix = PurePath(name).suffix.lower()
+
+    @staticmethod
+    def open(path: str | os.PathLike[str]) -> "Source":
+        name = os.fspath(path)
+        location = os.path.expanduser(name)  # a shell leaves the ~ of file:path=~/f.pla as it is
+        if os.path.isdir(location):
+            raise InputError(f"{name} is a folder, not a file")
+        try:
+            with open(location, "rb") as file:
+                too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
+                data = b"" if too_large else file.read(MAX_FILE_BYTES + 1)  # a pipe has no size
+        except FileNotFoundError:
+            raise InputError(f"{name}: no such file{_nearest_file(location)}") from None
+        except (OSError, ValueError) as error:
+            raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from None
+        if too_large or len(data) > MAX_FILE_BYTES:
+            raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        return Source(name, data)
+
+    def error(self, message: str, line: int | None = None) -> InputError:
+        return InputError(f"{self.name}, line {line}: {message}" if line else f"{self.name}: {message}")
+
+    @cached_property
+    def text(self) -> str:
+        """With ``\\n`` between lines, and without byte-order marks or the padding that old systems put at the end."""
+        if self.data.startswith(_ARCHIVES):
+            raise self.error("this is a compressed file; unpack it first")
+        text = self._decoded().replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
+        text = text.rstrip("\0\x1a \t\n")
+        if (place := text.find("\0")) >= 0:
+            raise self.error("this is not text (it holds a NUL byte)", text.count("\n", 0, place) + 1)
+        return text
+
+    def _decoded(self) -> str:
+        encoding = _wide_encoding(self.data)
+        if encoding is None:
+            data = self.data.replace(codecs.BOM_UTF8, b"")
+            try:
+                return data.decode("utf-8")
+            except UnicodeDecodeError:
+                return data.decode("latin-1")  # every format's syntax is ASCII, so only names and comments differ
+        try:
+            return self.data.decode(encoding)
+        except UnicodeDecodeError as error:
+            line = self.data[: error.start].decode(encoding).count("\n") + 1
+            raise self.error(f"the {encoding[:6].upper()} text is damaged or cut short", line) from None
+
+    def lines(self, comment: str | None = None) -> Iterator[tuple[int, str]]:
+        """Each line's number and stripped text, leaving out those that are blank or begin with ``comment``."""
+        text, number, counted = self.text, 1, 0
+        for match in _LINE.finditer(text):
+            number += text.count("\n", counted, match.start())
+            counted = match.end()
+            if comment is None or not match[0].startswith(comment):
+                yield number, match[0].rstrip()
+
+    def first_line(self, comment: str | None = None) -> str:
+        return next(self.lines(comment), (0, ""))[1]
+
+
+def _wide_encoding(data: bytes) -> str | None:
+    for mark, encoding in _BYTE_ORDER_MARKS.items():
+        if data.startswith(mark):
+            return encoding
+    # Without a mark, UTF-16 shows in the zero bytes of its first two characters.
+    zeros = "".join("x" if byte else "0" for byte in data[:4])
+    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros)
+
+
+def _nearest_file(location: str) -> str:
+    folder, name = os.path.split(location)
+    try:
+        nearest = difflib.get_close_matches(name, os.listdir(folder or "."), n=1, cutoff=0.75)
+    except OSError:
+        return ""
+    return f"; did you mean {os.path.join(folder, nearest[0])}?" if nearest else ""
+
+
+def excerpt(text: str) -> str:
+    """Users' text for a message: quoted, short, and free of control characters."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")
