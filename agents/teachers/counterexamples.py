@@ -23,7 +23,7 @@ class _CounterexampleTeacher(Teacher):
         if not isinstance(task, CubeTask):
             if "counterexamples" not in task.offers and task.all_inputs() is None:
                 raise Intractable(f"the task cannot list its inputs, so it has no {self.order} counterexample")
-        elif task.n_inputs > ENUMERATION_LIMIT:
+        elif task.n_inputs > ENUMERATION_LIMIT and task.all_inputs() is None:
             try:
                 self._check_structure(task, learner.offers)
             except Intractable as limit:
