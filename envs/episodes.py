@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from teachsim.core.errors import InputError, describe_exception
 from teachsim.core.learner import BaseLearner
-from teachsim.loop.setup import Setup, prepare
-from teachsim.registry.building import is_seeded, task_spec
-from teachsim.registry.catalog import TASKS
+from teachsim.loop.setup import Options, Setup, prepare
+from teachsim.registry.building import depends_on_seed
 
 
 class Episodes:
@@ -18,7 +17,7 @@ class Episodes:
         self._task, self._learner, self._teacher, self._budget = task, learner, teacher, budget
         self.example = self._prepare(task, seed=0)
         """Made at once, so that a bad pairing is refused when the environment is, and spaces have a size."""
-        self._seeded = isinstance(task, str | os.PathLike) and is_seeded(TASKS.find(task_spec(task).name).load())
+        self._seeded = isinstance(task, str | os.PathLike) and depends_on_seed(task)
 
     def setup(self, seed: int) -> Setup:
         if not self._seeded:  # a file is read once, and a diagram built once
@@ -39,4 +38,4 @@ class Episodes:
                 f"each episode needs a copy of the teacher, but copying raised {describe_exception(error)}; "
                 "give its class or its spec instead"
             ) from error
-        return prepare(task, self._learner, teacher, seed, self._budget)
+        return prepare(task, self._learner, teacher, seed, Options(self._budget))

@@ -13,6 +13,7 @@ from teachsim.core.errors import InputError, PieceError
 from teachsim.core.examples import Examples
 from teachsim.core.learner import ActiveLearner, Dialogue, Domain
 from teachsim.core.queries import Draw, Equivalence, Membership, Propose, Query
+from teachsim.core.teacher import StreamTeacher
 from teachsim.cube.bits import as_bits
 from teachsim.cube.structure import ENUMERATION_LIMIT
 from teachsim.loop.active import ActiveTrial
@@ -86,8 +87,8 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
         self._trial: ActiveTrial | None = None
 
         setup = self._episodes.example
-        self._answers_submissions = "equivalence" in setup.teacher.piece.offers
-        if not self._answers_submissions and setup.teacher.piece.distribution is None:
+        self._answers_submissions = setup.teacher.piece.answers_equivalence
+        if not self._answers_submissions and not isinstance(setup.teacher.piece, StreamTeacher):
             raise InputError(
                 f"teacher {setup.teacher.name!r} neither answers hypotheses nor draws random examples, "
                 "so no action would reach it"

@@ -10,7 +10,7 @@ from teachsim.core.errors import InputError, describe_exception, unknown
 from teachsim.core.hypothesis import Hypothesis, as_hypothesis, predictions
 from teachsim.cube.bits import check_input_count
 from teachsim.cube.formula import Dnf, Formula
-from teachsim.cube.linear import Linear
+from teachsim.cube.linear import Linear, linear_from_integers
 
 STRUCTURES: dict[str, type] = {"formula": Formula, "linear": Linear}
 TRAITS = frozenset({*STRUCTURES, "scores"})
@@ -53,7 +53,7 @@ class HypothesisSpace(Space[Any]):
         if self._structures == (Formula,):
             values = self.np_random.integers(0, 3, self.n_inputs).tolist()  # 2 leaves the input out
             return Dnf([tuple((i, value) for i, value in enumerate(values) if value < 2)], self.n_inputs)
-        return Linear.from_integers(self.np_random.integers(-8, 8, self.n_inputs + 1, endpoint=True).tolist())
+        return linear_from_integers(self.np_random.integers(-8, 8, self.n_inputs + 1, endpoint=True).tolist())
 
     def contains(self, x: Any) -> bool:
         try:
@@ -79,7 +79,7 @@ class HypothesisSpace(Space[Any]):
     def _try_out(self, hypothesis: Hypothesis) -> None:
         """Users' code shows its faults only when it runs, and inside the trial they would end the episode."""
         # More rows than columns, so that a result along the wrong axis cannot pass.
-        inputs = np.tri(self.n_inputs + 1, self.n_inputs, -1, np.uint8)
+        inputs = np.tri(self.n_inputs + 1, self.n_inputs, -1, np.int8)
         try:
             predictions(hypothesis, inputs)
             if "scores" in self.needs and np.size(hypothesis.scores(inputs)) != len(inputs):

@@ -1,11 +1,13 @@
 """Running one trial."""
 
+from collections.abc import Sequence
+
 from teachsim.core.learner import ActiveLearner, Learner
 from teachsim.core.task import Task
 from teachsim.loop.active import ActiveTrial
 from teachsim.loop.passive import PassiveTrial
 from teachsim.loop.record import Record
-from teachsim.loop.setup import Setup, as_count, prepare, random_stream
+from teachsim.loop.setup import Options, Setup, as_count, prepare, random_stream
 from teachsim.loop.trial import Trial
 from teachsim.registry.building import build_task
 
@@ -19,6 +21,8 @@ def run(
     budget: int | None = None,
     stop: str = "first-exact",
     schedule: str | None = None,
+    checkpoints: str | Sequence[int] | None = None,
+    transcript: bool = False,
 ) -> Record:
     """Run one trial. Each piece is a spec or an object.
 
@@ -29,7 +33,8 @@ def run(
     >>> trial.outcome, trial.samples
     ('exact', 15)
     """
-    return start_trial(prepare(task, learner, teacher, seed, budget, stop, schedule)).run()
+    options = Options(budget, stop, schedule, checkpoints, transcript)
+    return start_trial(prepare(task, learner, teacher, seed, options)).run()
 
 
 def start_trial(setup: Setup) -> Trial:

@@ -25,7 +25,7 @@ class MaxMargin(Learner):
     """
 
     needs = frozenset({"cube"})
-    offers = frozenset({"copying", "linear", "scores"})
+    offers = frozenset({"linear", "scores"})
 
     def __init__(self, solver: Literal["exact", "cvxpy"] = "exact", backend: str | None = None) -> None:
         self.cheap = solver == "exact"

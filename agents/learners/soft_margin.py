@@ -22,7 +22,7 @@ class SoftMargin(Learner):
     """
 
     needs = frozenset({"cube"})
-    offers = frozenset({"copying", "linear", "scores"})
+    offers = frozenset({"linear", "scores"})
 
     def __init__(self, penalty: Literal["l2", "l1"] = "l2", c: float = 1000.0, backend: str | None = None) -> None:
         if c <= 0:

@@ -3,17 +3,13 @@
 import numpy as np
 
 from teachsim.core.errors import unknown
-from teachsim.core.examples import Inputs
 from teachsim.core.learner import BaseLearner
 from teachsim.core.task import Task
-from teachsim.core.teacher import Teacher, View
+from teachsim.core.teacher import StreamTeacher
 
 
-class Iid(Teacher):
+class Iid(StreamTeacher):
     """Independent draws from one of the task's distributions, such as uniform or support."""
-
-    offers: frozenset[str] = frozenset()
-    distribution: str
 
     def __init__(self, distribution: str | None = None) -> None:
         self._wanted = distribution
@@ -23,6 +19,3 @@ class Iid(Teacher):
         if self.distribution not in (known := (*task.distributions, *task.levels)):
             raise unknown("distribution", self.distribution, known)
         task.sample(1, np.random.default_rng(0), self.distribution)  # one that does not exist is refused now
-
-    def __call__(self, view: View) -> Inputs:
-        return view.task.sample(1, view.rng, self.distribution)

@@ -17,7 +17,7 @@ class TeachingSet(Teacher):
     """
 
     needs = frozenset({"cube"})
-    offers: frozenset[str] = frozenset()
+    answers_equivalence = False
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         if not isinstance(task, CubeTask):

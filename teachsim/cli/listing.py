@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from teachsim.cli.support import AsJson, Plugins
-from teachsim.registry.catalog import EXPERIMENTS, LEARNERS, TASKS, TEACHERS, Catalog
+from teachsim.registry.catalog import CATALOGS, EXPERIMENTS, Catalog
 from teachsim.registry.plugins import load_plugins
 from teachsim.registry.specs import format_value
 
@@ -14,8 +14,8 @@ def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the tasks, learners, teachers and experiments, with their options."""
     load_plugins(plugins)
     listing = {
-        f"{catalog.kind}s": {name: _describe(catalog, name) for name in sorted(catalog.entries)}
-        for catalog in (TASKS, LEARNERS, TEACHERS, EXPERIMENTS)
+        f"{catalog.kind}s": {name: _describe(catalog, name) for name in catalog.names()}
+        for catalog in CATALOGS.values()
     }
     if as_json:
         print(json.dumps(listing))

@@ -7,6 +7,7 @@ import typer
 
 import teachsim
 from teachsim.cli.support import AsJson, Plugins, users_code
+from teachsim.loop.record import plain_json
 from teachsim.registry.plugins import load_plugins
 
 _EXIT_STATUS = {"exact": 0, "refuted": 1, "undecided": 3}
@@ -42,7 +43,7 @@ def inspect(task: TaskArgument, seed: Seed = 0, plugins: Plugins = None, as_json
     """Print a task's size and its exact numbers of positives and don't-cares."""
     load_plugins(plugins)
     with users_code(f"task {task!r}"):
-        facts = teachsim.make_task(task, seed=seed).describe()
+        facts = plain_json(teachsim.make_task(task, seed=seed).describe())
     if as_json:
         print(json.dumps(facts))
         return

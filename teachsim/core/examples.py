@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 Inputs = NDArray[Any]
 """A batch of inputs along the first axis. The task decides the rest: rows of bits, or objects of any kind."""
-Labels = NDArray[np.uint8]
+Labels = NDArray[np.integer[Any]]
+"""Handed out as int8, as bits are too, so that ``2 * labels - 1`` does not wrap around."""
 Mask = NDArray[np.bool_]
 
 
@@ -51,7 +52,7 @@ class History:
 
     def examples(self) -> Examples:
         if not self._batches:
-            return Examples(np.empty(0, object), np.empty(0, np.uint8))
+            return Examples(np.empty(0, object), np.empty(0, np.int8))
         self._batches = [Examples.join(self._batches)]
         return self._batches[0]
 

@@ -61,16 +61,16 @@ def as_labels(predictions: object, count: int) -> Labels:
         raise InputError(f"expected {count} labels for {count} inputs, but got shape {labels.shape}")
     labels = labels.reshape(count)
     if labels.dtype == np.bool_:
-        return labels.view(np.uint8)
-    if labels.dtype != np.uint8 or labels.max(initial=0) > 1:
+        return labels.view(np.int8)
+    if labels.dtype not in (np.int8, np.uint8) or labels.view(np.uint8).max(initial=0) > 1:
         invalid = (labels != 0) & (labels != 1)
         if invalid.any():
             raise InputError(f"labels must be 0 or 1, not {labels[invalid].tolist()[0]!r}")
-    return labels.astype(np.uint8, copy=False)
+    return labels.astype(np.int8, copy=False)
 
 
 def predictions(hypothesis: Hypothesis, inputs: Inputs) -> Labels:
     """The checked predictions of a hypothesis that anyone may have written."""
     if len(inputs) == 0:
-        return np.empty(0, np.uint8)
+        return np.empty(0, np.int8)
     return as_labels(hypothesis.predict(inputs), len(inputs))

@@ -57,7 +57,8 @@ class BaseLearner(ABC):  # noqa: B024
 class Learner(BaseLearner):
     """A learner that takes the examples that it is given."""
 
-    offers = frozenset({"copying"})
+    copyable: bool = True
+    """``copy.deepcopy`` gives a learner that goes on by itself."""
     cheap: bool = False
     """It can be refitted and checked after every example of a long stream."""
 

@@ -1,6 +1,6 @@
 """Refusing a task, learner and teacher that cannot work together."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from teachsim.core.errors import InputError
 
@@ -14,6 +14,11 @@ _MEANINGS = {
     "linear": "a learner with linear hypotheses",
     "scores": "a learner whose hypotheses have scores",
 }
+
+
+def as_words(declared: Iterable[str]) -> frozenset[str]:
+    """What a piece needs or offers. One word may stand for a list of one."""
+    return frozenset([declared] if isinstance(declared, str) else declared)
 
 
 def check_needs(needs: Mapping[str, frozenset[str]], offered: frozenset[str]) -> None:

@@ -45,17 +45,17 @@ class View(Protocol):
     def error_mass(self) -> Fraction:
         """The exact share of the domain that the hypothesis gets wrong."""
 
-    def try_examples(self, inputs: object) -> Hypothesis:
-        """What a copy of the learner would learn from these inputs. Each call counts as a probe."""
+    def try_examples(self, inputs: object) -> Hypothesis | None:
+        """What a copy of the learner would learn from these inputs, or None if nothing fits. It counts as a probe."""
 
 
 class Teacher(ABC):
     """A policy that is called with a ``View`` each round and returns the inputs to show next."""
 
     needs: frozenset[str] = frozenset()
-    offers: frozenset[str] = frozenset({"equivalence"})
-    distribution: str | None = None
-    """Set by a teacher that only draws from this distribution. The trial then draws for it, in bulk."""
+    offers: frozenset[str] = frozenset()
+    answers_equivalence: bool = True
+    """Whether a learner may submit hypotheses to it."""
 
     def start(self, task: Task, learner: BaseLearner) -> None:  # noqa: B027
         """Forget everything. Raise ``InputError`` to refuse a pairing before the trial starts."""
@@ -63,3 +63,13 @@ class Teacher(ABC):
     @abstractmethod
     def __call__(self, view: View) -> Any:
         """A batch of at least one input. Raise ``Stalled`` when there is nothing left to show."""
+
+
+class StreamTeacher(Teacher):
+    """A teacher that only draws from one of the task's distributions. The trial draws for it, in bulk."""
+
+    answers_equivalence = False
+    distribution: str
+
+    def __call__(self, view: View) -> Inputs:
+        return view.task.sample(1, view.rng, self.distribution)

@@ -45,3 +45,7 @@ class Errors(ABC):
     @abstractmethod
     def mass(self) -> Fraction:
         """The exact share of the domain that is wrong."""
+
+    def quick_mass(self) -> Fraction | None:
+        """The same, where it is cheap enough to be taken at every checkpoint of a trial."""
+        return None

@@ -8,7 +8,7 @@ from oxidd.util import DDMemoryError
 
 from teachsim.cube import diagram
 from teachsim.cube.diagram import DONT_CARE, OFF, ON, Diagram, DiagramTooLarge
-from teachsim.cube.formula import Formula
+from teachsim.cube.formula import Formula, check_operators
 from teachsim.cube.halfspace_diagram import halfspace_diagram
 from teachsim.cube.linear import Linear
 
@@ -38,6 +38,8 @@ class BddSpace:
         raise DiagramTooLarge
 
     def build(self, function: Formula | Linear) -> BDDFunction:
+        if isinstance(function, Formula):
+            check_operators(function, len(self.order))
         source = halfspace_diagram(function, self.order) if isinstance(function, Linear) else function
         return self.attempt(lambda: source.evaluate(tuple(self.variables), self.true))
 

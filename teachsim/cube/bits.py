@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from teachsim.core.errors import InputError
 
-Bits = NDArray[np.uint8]
+Bits = NDArray[Any]
 MAX_INPUTS = 4096
 
 
@@ -25,7 +25,7 @@ def from_indices(indices: Iterable[int] | NDArray[np.integer[Any]], n_inputs: in
     else:
         joined = b"".join(int(index).to_bytes(width, "big") for index in indices)
         octets = np.frombuffer(joined, np.uint8).reshape(-1, width)
-    return np.ascontiguousarray(np.unpackbits(octets, axis=1)[:, 8 * width - n_inputs :])
+    return np.ascontiguousarray(np.unpackbits(octets, axis=1)[:, 8 * width - n_inputs :]).view(np.int8)
 
 
 def to_string(bits: Bits) -> str:
@@ -34,7 +34,7 @@ def to_string(bits: Bits) -> str:
 
 def random_bits(n: int, n_inputs: int, rng: np.random.Generator) -> Bits:
     octets = rng.integers(0, 256, (n, (n_inputs + 7) // 8), np.uint8)
-    return np.unpackbits(octets, axis=1, count=n_inputs)
+    return np.unpackbits(octets, axis=1, count=n_inputs).view(np.int8)
 
 
 def as_bits(raw: object, n_inputs: int) -> Bits:
@@ -48,9 +48,9 @@ def as_bits(raw: object, n_inputs: int) -> Bits:
     try:
         bits = np.array(raw)
     except ValueError:
-        raise InputError(f"expected rows of {n_inputs} bits, but the rows differ in length") from None
+        raise InputError(f"expected rows of {n_inputs} bits, and no labels, but the parts differ in shape") from None
     if bits.ndim > 0 and len(bits) == 0:
-        return np.empty((0, n_inputs), np.uint8)
+        return np.empty((0, n_inputs), np.int8)
     if bits.dtype.kind == "U" and bits.ndim == 1:
         return as_bits(bits.tolist(), n_inputs)
     if bits.shape == (n_inputs,):
@@ -58,11 +58,15 @@ def as_bits(raw: object, n_inputs: int) -> Bits:
     if bits.ndim != 2 or bits.shape[1] != n_inputs:
         found = f"shape {bits.shape}" if bits.ndim else f"a single {type(raw).__name__}"
         raise InputError(f"expected inputs of shape (n, {n_inputs}), but got {found}")
-    if bits.dtype != np.uint8 or bits.max() > 1:
-        invalid = (bits != 0) & (bits != 1)
-        if invalid.any():
-            raise InputError(f"inputs are made of 0 and 1, not {bits[invalid].tolist()[0]!r}")
-    return bits.astype(np.uint8, copy=False)
+    if bits.dtype != np.int8 or bits.view(np.uint8).max() > 1:
+        check_bits(bits)
+    return bits.astype(np.int8, copy=False)
+
+
+def check_bits(array: NDArray[Any]) -> None:
+    invalid = (array != 0) & (array != 1)
+    if invalid.any():
+        raise InputError(f"inputs are made of 0 and 1, not {array[invalid].tolist()[0]!r}")
 
 
 def _string_to_row(text: str) -> list[int]:

@@ -46,7 +46,7 @@ class Blocks:
 
         def labels(block: int) -> Labels:
             offset = bias + sum(w for w, bit in zip(weights, self._leading_bits(block), strict=False) if bit)
-            result: Labels = (ranks >= int(np.searchsorted(sums, -offset))).view(np.uint8)
+            result: Labels = (ranks >= int(np.searchsorted(sums, -offset))).view(np.int8)
             return result
 
         return labels
@@ -57,7 +57,7 @@ class Blocks:
 
         def labels(block: int) -> Labels:
             leading = [constants[bit] for bit in self._leading_bits(block)]
-            return np.unpackbits(evaluate_packed(formula, [*leading, *columns]), count=self.size)
+            return np.unpackbits(evaluate_packed(formula, [*leading, *columns]), count=self.size).view(np.int8)
 
         return labels
 

@@ -42,7 +42,7 @@ class Diagram:
     layers: tuple[Layer, ...]
 
     @staticmethod
-    def from_table(values: NDArray[np.uint8]) -> "Diagram":
+    def from_table(values: NDArray[Any]) -> "Diagram":
         """From the value of every input, in the order of bit strings."""
         layers: list[Layer] = []
         nodes, width, size = values.astype(np.int64), 3, 0
@@ -114,7 +114,7 @@ class PathSet:
         """``n`` independent inputs, exactly uniform."""
         ranks = random_ranks(self.size, n, rng).astype(self._counts[0].dtype)
         nodes = np.zeros(n, np.int64)
-        inputs = np.empty((n, len(self.diagram.order)), np.uint8)
+        inputs = np.empty((n, len(self.diagram.order)), np.int8)
         for index, layer, below in zip(self.diagram.order, self.diagram.layers, self._counts[1:], strict=True):
             through_zero = below[layer[nodes, 0]]
             inputs[:, index] = ranks >= through_zero

@@ -45,17 +45,31 @@ class Formula(Hypothesis):
         if len(inputs) <= 1024:  # Python's integers are the cheaper bit vectors here
             columns = np.packbits(inputs.T, axis=1, bitorder="little")
             true = (1 << len(inputs)) - 1
-            value = self.evaluate([int.from_bytes(column, "little") for column in map(bytes, columns)], true)
+            value = _evaluate(self, [int.from_bytes(column, "little") for column in map(bytes, columns)], true)
             octets = np.frombuffer((value & true).to_bytes(columns.shape[1], "little"), np.uint8)
-            return np.unpackbits(octets, count=len(inputs), bitorder="little")
+            return np.unpackbits(octets, count=len(inputs), bitorder="little").view(np.int8)
         packed: Any = np.packbits(np.ascontiguousarray(inputs.T), axis=1)
-        return np.unpackbits(evaluate_packed(self, packed), count=len(inputs))
+        return np.unpackbits(evaluate_packed(self, packed), count=len(inputs)).view(np.int8)
 
 
 def evaluate_packed(formula: Formula, columns: Sequence[Any]) -> Any:
     """Evaluate on arrays with eight inputs to a byte."""
-    true = np.full(len(columns[0]), 255, np.uint8)
-    return formula.evaluate([_Bytes(column) for column in columns], _Bytes(true)).array
+    return _evaluate(formula, columns, np.full(len(columns[0]), 255, np.uint8))
+
+
+def _evaluate(formula: Formula, columns: Sequence[Any], true: Any) -> Any:
+    if type(formula).__module__.startswith("teachsim.") and isinstance(true, int):
+        return formula.evaluate(columns, true)  # our own formulas need no guard
+    value = formula.evaluate([_Bytes(column) for column in columns], _Bytes(true))
+    if not isinstance(value, _Bytes):
+        raise InputError(f"a Formula's evaluate must build its result from its arguments, not return {value!r:.40}")
+    return value.array
+
+
+def check_operators(formula: Formula, n_inputs: int) -> None:
+    """Refuse a formula that uses ``and``, ``or`` or ``if``. On diagrams they would silently take one branch."""
+    if not type(formula).__module__.startswith("teachsim."):
+        _evaluate(formula, [0] * n_inputs, 1)
 
 
 class _Bytes:
@@ -74,6 +88,12 @@ class _Bytes:
 
     def __xor__(self, other: "_Bytes") -> "_Bytes":
         return _Bytes(self.array ^ other.array)
+
+    def __bool__(self) -> bool:
+        raise InputError("a Formula must use only &, |, ^ and ~; and, or, not, if and == cannot be proved")
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self)
 
     def __invert__(self) -> "_Bytes":
         return _Bytes(~self.array)
@@ -145,7 +165,7 @@ class Dnf(Formula):
         inputs = np.asarray(inputs, np.uint8)
         if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
             raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
-        return self._subcubes.covers(inputs).view(np.uint8)
+        return self._subcubes.covers(inputs).view(np.int8)
 
 
 def _literals(subcube: NDArray[np.uint8]) -> Iterable[tuple[int, int]]:

@@ -18,7 +18,7 @@ class PackedHistory(History):
 
     def examples(self) -> Examples:
         inputs = np.unpackbits(self._packed(), axis=1, count=self._n_inputs)
-        return Examples(inputs, np.array(self._labels, np.uint8))
+        return Examples(inputs.view(np.int8), np.array(self._labels, np.int8))
 
     def count_distinct(self) -> int:
         keys = np.sort(row_keys(self._packed()))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.cube.bits import check_input_count
+from teachsim.cube.bits import check_bits, check_input_count
 from teachsim.cube.exact_dot import ExactDot
 from teachsim.cube.ranks import integer_dtype
 
@@ -38,6 +38,8 @@ class Linear(Hypothesis):
     denominator: int
 
     def __init__(self, weights: Iterable[Any], bias: Any = 0) -> None:
+        if getattr(weights, "shape", ())[:-1] == (1,):  # scikit-learn's coef_ and intercept_
+            weights, bias = np.ravel(weights), np.ravel(bias).item()  # type: ignore[call-overload]
         numbers = [as_fraction(number) for number in (*weights, bias)]
         check_input_count(len(numbers) - 1)
         denominator = 1
@@ -47,13 +49,6 @@ class Linear(Hypothesis):
         numerators = [number.numerator * (denominator // number.denominator) for number in numbers]
         _check_size(max(map(abs, numerators)))
         self._freeze(numerators, denominator)
-
-    @classmethod
-    def from_integers(cls, numerators: Iterable[int], denominator: int = 1) -> "Linear":
-        """From the weights and then the bias, over one positive denominator."""
-        linear = object.__new__(cls)
-        linear._freeze(list(numerators), denominator)
-        return linear
 
     def _freeze(self, numerators: list[int], denominator: int) -> None:
         common = math.gcd(denominator, *numerators)
@@ -84,7 +79,7 @@ class Linear(Hypothesis):
         return ExactDot(self.numerators)
 
     def predict(self, inputs: Inputs) -> Labels:
-        return (self._dot(self._checked(inputs)) >= 0).view(np.uint8)
+        return (self._dot(self._checked(inputs)) >= 0).view(np.int8)
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
         if max(self.denominator, *map(abs, self.numerators)).bit_length() < 1000:
@@ -101,6 +96,8 @@ class Linear(Hypothesis):
         inputs = np.asarray(inputs)
         if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
             raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
+        if inputs.dtype != np.int8:  # the exact arithmetic holds for small integers only
+            check_bits(inputs)
         return inputs
 
     def same_as(self, other: Hypothesis) -> bool:
@@ -121,6 +118,13 @@ class Linear(Hypothesis):
         return "Linear({weights}, bias={bias!r})".format(**self.to_json())
 
 
+def linear_from_integers(numerators: list[int], denominator: int = 1) -> Linear:
+    """From the weights and then the bias, over one positive denominator. Nothing is checked, for speed."""
+    linear = object.__new__(Linear)
+    linear._freeze(numerators, denominator)
+    return linear
+
+
 def as_fraction(number: Any) -> Fraction:
     """The exact value of a number of any type, or of its text."""
     try:
@@ -128,11 +132,11 @@ def as_fraction(number: Any) -> Fraction:
             number = Decimal(number)
         if isinstance(number, Decimal) and number.is_finite() and abs(number.adjusted()) > MAX_NUMBER_BITS:
             raise OverflowError  # 1e999999999 would fill the memory
-        if isinstance(number, str | Decimal | Fraction):
+        if isinstance(number, str | Decimal):
             return Fraction(number)
         if getattr(number, "ndim", None) == 0:  # a NumPy, JAX or PyTorch scalar
             number = number.item()
-        return Fraction(*number.as_integer_ratio())
+        return Fraction(*map(int, number.as_integer_ratio()))
     except (ArithmeticError, AttributeError, ValueError):
         raise InputError(f"{str(number)[:60]!r} is not a finite number of a usable size") from None
 

@@ -83,18 +83,18 @@ class Structure:
     def _parts(self) -> list[Hypothesis]:
         return [self.target] if self.domain is None else [self.target, self.domain]
 
-    def _table(self) -> NDArray[np.uint8]:
+    def _table(self) -> NDArray[Any]:
         if self.n_inputs > TABULATION_LIMIT and not all(isinstance(p, TruthTable) for p in self._parts()):
             raise Intractable(f"a target that shows no structure has a diagram up to {TABULATION_LIMIT} inputs")
         return self.derived("table", lambda: np.concatenate(list(self._evaluate_blocks())))
 
-    def block_values(self) -> Iterator[NDArray[np.uint8]]:
+    def block_values(self) -> Iterator[NDArray[Any]]:
         """``OFF``, ``ON`` or ``DONT_CARE`` for every input, a block at a time."""
         if self.n_inputs <= 20:  # small enough to keep between hypotheses
             return iter(self._table().reshape(self.blocks.count, -1))
         return self._evaluate_blocks()
 
-    def _evaluate_blocks(self) -> Iterator[NDArray[np.uint8]]:
+    def _evaluate_blocks(self) -> Iterator[NDArray[Any]]:
         target, *domain = map(self.blocks.labeller, self._parts())
         for block in range(self.blocks.count):
             yield np.where(domain[0](block), target(block), DONT_CARE) if domain else target(block)

@@ -15,7 +15,7 @@ class TruthTable(Formula):
     n_inputs: int
 
     def __init__(self, values: Labels) -> None:
-        self.values = np.array(values, np.uint8)
+        self.values = np.array(values, np.int8)
         self.values.setflags(write=False)
         self.n_inputs = len(values).bit_length() - 1
 

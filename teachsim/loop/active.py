@@ -8,6 +8,7 @@ from teachsim.core.errors import InputError, Stalled
 from teachsim.core.examples import Examples
 from teachsim.core.learner import ActiveLearner, Dialogue
 from teachsim.core.queries import Draw, Equivalence, Membership, Propose, Query
+from teachsim.loop.record import Outcome
 from teachsim.loop.setup import Setup, as_count, random_stream
 from teachsim.loop.trial import Trial
 
@@ -24,6 +25,7 @@ class ActiveTrial(Trial):
         self._dialogue: Dialogue | None = None
         self._last_answer: Examples | None = None
         self._idle_queries = 0
+        self._cut_short = False
 
     def ask(self, query: Query) -> Examples | None:
         """Put a query in the learner's place. There is no answer if it ends the trial."""
@@ -61,23 +63,34 @@ class ActiveTrial(Trial):
                 answer = self._propose(query)
             else:
                 raise InputError(f"it yielded {query!r:.60}, not a Membership, Equivalence, Draw or Propose")
+        self._pass_checkpoints()
         self._idle_queries = 0 if self.samples > before else self._idle_queries + 1
         if self.outcome is None and self._idle_queries >= MAX_IDLE_QUERIES:
-            raise Stalled(f"the learner made {MAX_IDLE_QUERIES:,} queries in a row that asked for no example")
+            raise Stalled(f"it reached the limit of {MAX_IDLE_QUERIES:,} queries in a row that ask for no example")
         return answer if self.outcome is None else None
 
     def _membership(self, query: Membership) -> Examples:
         inputs = self.setup.task.piece.as_inputs(query.inputs)
         examples = self.oracle.membership(inputs)
-        if len(examples) < len(inputs):
-            self._end_on_budget()
+        self._note_shortage(len(inputs), len(examples))
         return examples
+
+    def _note_shortage(self, wanted: int, given: int) -> None:
+        if given == 0 < wanted:
+            self._end_on_budget()
+        self._cut_short |= given < wanted
+
+    def _end(self, outcome: Outcome, message: str | None = None) -> None:
+        """Whatever a learner makes of an answer that the budget cut short, the budget is the cause."""
+        if self._cut_short and outcome not in ("exact", "undecided"):
+            outcome, message = "budget", None
+        super()._end(outcome, message)
 
     def _draw(self, query: Draw) -> Examples:
         wanted = as_count(query.n, "the number of draws")
-        if wanted > 0 and self.oracle.remaining == 0:
-            self._end_on_budget()
-        end = self.samples + min(wanted, self.oracle.remaining)
+        given = min(wanted, self.oracle.remaining)
+        self._note_shortage(wanted, given)
+        end = self.samples + given
         batches = []
         while self.samples < end:
             batches.append(self.oracle.draw(end - self.samples))
@@ -89,7 +102,7 @@ class ActiveTrial(Trial):
         return self._nothing()
 
     def _equivalence(self, query: Equivalence) -> Examples | None:
-        if "equivalence" not in self.setup.teacher.piece.offers:
+        if not self.setup.teacher.piece.answers_equivalence:
             raise InputError(f"it submitted a hypothesis, which {self._teacher_at_work.who} does not answer")
         self._see(query.hypothesis)
         verdict = self._check(submitted=True)

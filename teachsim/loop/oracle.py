@@ -7,6 +7,7 @@ import numpy as np
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Examples, Inputs, Mask
 from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.teacher import StreamTeacher
 from teachsim.loop.blame import Blame
 from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.stream import Stream
@@ -33,7 +34,8 @@ class Oracle:
         self._task = setup.task.piece
         self._budget = setup.budget
         self._task_at_work = Blame(f"task {setup.task.name!r}")
-        self._distribution = setup.teacher.piece.distribution or self._task.distributions[0]
+        teacher = setup.teacher.piece
+        self._distribution = teacher.distribution if isinstance(teacher, StreamTeacher) else self._task.distributions[0]
         self._rng = random_stream(setup.seed, "draws")
         self._stream = Stream(self._draw_block)
         self.counts = Counts()

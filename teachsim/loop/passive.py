@@ -2,6 +2,7 @@
 
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Learner
+from teachsim.core.teacher import StreamTeacher
 from teachsim.loop.schedule import Every
 from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.trial import Trial
@@ -18,7 +19,7 @@ class PassiveTrial(Trial):
         self._next_check = 0
         self._every_example = setup.schedule == Every()
         # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
-        self._submitting = "equivalence" in setup.teacher.piece.offers
+        self._submitting = setup.teacher.piece.answers_equivalence
         self._guarded(self._start)
 
     def _start(self) -> None:
@@ -27,17 +28,17 @@ class PassiveTrial(Trial):
         self._refit()
 
     def _step(self) -> None:
-        if self.setup.teacher.piece.distribution is None:
-            self._teacher_round()
-        else:
+        if isinstance(self.setup.teacher.piece, StreamTeacher):
             self._stream_round()
+        else:
+            self._teacher_round()
 
     def _teacher_round(self) -> None:
         inputs, consulted = self._consult_teacher()
-        submitted = consulted and "equivalence" in self.setup.teacher.piece.offers
+        submitted = consulted and self.setup.teacher.piece.answers_equivalence
         self._submitting = submitted or self.oracle.counts.equivalence_queries > 0
         if len(inputs) == 0 and self._check(self._submitting).status != "refuted":
-            self._end_on_budget()  # there is no known error left to show
+            self._end_on_budget("the teacher had no error left to show")
             return
         if submitted and len(inputs):
             self.oracle.count_equivalence_query()
@@ -65,6 +66,7 @@ class PassiveTrial(Trial):
         return harmless == len(upcoming)
 
     def _update(self, examples: Examples) -> None:
+        self._pass_checkpoints()
         with self._learner_at_work:
             self._learner.update(examples)
 

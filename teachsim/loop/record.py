@@ -1,9 +1,21 @@
 """What a trial leaves behind."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Outcome = Literal["exact", "budget", "unrealizable", "stalled", "undecided", "error"]
+Failure = Literal["raised", "timeout", "crashed"]
+COUNT_FIELDS = (
+    "samples",
+    "membership_queries",
+    "counterexamples",
+    "draws",
+    "taught",
+    "equivalence_queries",
+    "teacher_probes",
+    "total_samples",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +41,8 @@ class Record:
     proof: str | None = None
     message: str | None = None
     """Why the trial ended, where the outcome does not say it all."""
+    failure: Failure | None = None
+    """The kind of an ``error``. Only a sweep can see a trial time out or crash, and its counts are then null."""
     certificate: list[dict[str, Any]] | None = None
     """For ``unrealizable``, the inputs and labels that prove it."""
     inputs: int | None = None
@@ -42,6 +56,15 @@ class Record:
     seconds: float = 0.0
     hypothesis: Any = None
     """The last one, as MODEL JSON where it is linear."""
+    checkpoints: list[dict[str, Any]] | None = None
+    """If asked for: the ``verdict`` and ``error_mass`` of the hypothesis held after so many ``samples``."""
+    transcript: list[dict[str, Any]] | None = None
+    """If asked for: each ``input`` and ``label`` that the learner received."""
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
+
+
+def plain_json(value: Any) -> Any:
+    """The value with NumPy's arrays and numbers as Python's, and anything else unknown as its text."""
+    return json.loads(json.dumps(value, default=lambda part: part.tolist() if hasattr(part, "tolist") else str(part)))

@@ -1,6 +1,7 @@
 """When a learner is refitted and checked."""
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 
 from teachsim.core.errors import InputError, unknown
@@ -12,6 +13,7 @@ class Every:
     """At each multiple of ``n`` samples."""
 
     n: int = 1
+    first = 0
 
     def __post_init__(self) -> None:
         if self.n < 1:
@@ -29,6 +31,7 @@ class Geometric:
     """At the powers of ``ratio``, rounded up. The grid is the same for every teacher."""
 
     ratio: float = 1.1
+    first = 0
 
     def __post_init__(self) -> None:
         if not 1.001 <= self.ratio <= 1000:
@@ -44,11 +47,29 @@ class Geometric:
         return f"geometric:ratio={self.ratio}"
 
 
+@dataclass(frozen=True)
+class Listed:
+    """At the given counts, which are in increasing order."""
+
+    counts: tuple[int, ...]
+
+    @property
+    def first(self) -> float:
+        return self.after(-1)
+
+    def after(self, samples: int) -> float:
+        place = bisect_right(self.counts, samples)
+        return self.counts[place] if place < len(self.counts) else math.inf
+
+
 Schedule = Every | Geometric
+Grid = Schedule | Listed
 _SCHEDULES: dict[str, type[Schedule]] = {"every": Every, "geometric": Geometric}
 
 
 def parse_schedule(text: str) -> Schedule:
+    if not isinstance(text, str):
+        raise InputError(f"a schedule is text, such as 'every:n=10' or 'geometric:ratio=2', not {text!r:.60}")
     spec = Spec.parse(text)
     if spec.name not in _SCHEDULES:
         raise unknown("schedule", spec.name, _SCHEDULES)

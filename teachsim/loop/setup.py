@@ -1,5 +1,7 @@
 """Everything that is settled, or refused, before a trial starts."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from numbers import Real
 
@@ -9,17 +11,29 @@ from teachsim.core.errors import InputError, Intractable, describe_exception, un
 from teachsim.core.learner import ActiveLearner, BaseLearner, Domain, Learner
 from teachsim.core.pairing import check_needs
 from teachsim.core.task import Task
-from teachsim.core.teacher import Teacher
-from teachsim.loop.schedule import Every, Geometric, Schedule, parse_schedule
+from teachsim.core.teacher import StreamTeacher, Teacher
+from teachsim.loop.schedule import Every, Geometric, Grid, Listed, Schedule, parse_schedule
 from teachsim.registry.building import Named, build_learner, build_task, build_teacher
 
 STOPS = ("first-exact", "budget")
+MAX_CHECKPOINTS = 100_000
 _STREAMS = ("task", "learner", "teacher", "draws")
 
 
 def random_stream(seed: int, name: str) -> np.random.Generator:
     """One of a trial's independent streams. What one piece draws never shifts what another gets."""
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=[_STREAMS.index(name)]))
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of ``teachsim.run``, other than the seed."""
+
+    budget: int | None = None
+    stop: str = "first-exact"
+    schedule: str | None = None
+    checkpoints: str | Sequence[int] | None = None
+    transcript: bool = False
 
 
 @dataclass(frozen=True)
@@ -32,6 +46,8 @@ class Setup:
     budget: int
     stop: str
     schedule: Schedule
+    checkpoints: Grid | None
+    transcript: bool
 
 
 def prepare(
@@ -39,29 +55,42 @@ def prepare(
     learner: object,
     teacher: object,
     seed: int = 0,
-    budget: int | None = None,
-    stop: str = "first-exact",
-    schedule: str | None = None,
+    options: Options = Options(),
+    *,
+    task_name: str | None = None,
 ) -> Setup:
-    """Build the pieces from specs or objects. Raises ``InputError`` if they cannot work together."""
+    """Build the pieces from specs or objects. Raises ``InputError`` if they cannot work together.
+
+    ``task_name`` is the spec of a task that was built earlier and is given as an object.
+    """
     seed = as_count(seed, "the seed")
-    if stop not in STOPS:
-        raise unknown("stop", str(stop), STOPS)
-    named_task = build_task(task, random_stream(seed, "task"))
+    if options.stop not in STOPS:
+        raise unknown("stop", str(options.stop), STOPS)
+    named_task = (
+        Named(task_name, task)
+        if task_name and isinstance(task, Task)
+        else build_task(task, random_stream(seed, "task"))
+    )
     named_learner, named_teacher = build_learner(learner), build_teacher(teacher)
     target = named_task.piece
-    domain = Domain(target.n_inputs, target.input_names, target.hints(), target.new_history())
+    with _refusing(f"task {named_task.name!r}"):
+        domain = Domain(target.n_inputs, target.input_names, target.hints(), target.new_history())
     _check_pairing(named_task, named_learner, named_teacher, domain)
-    pupil, stream = named_learner.piece, named_teacher.piece.distribution is not None
+    pupil, stream = named_learner.piece, isinstance(named_teacher.piece, StreamTeacher)
+    if options.transcript and pupil.streaming:
+        raise InputError(f"learner {named_learner.name!r} is streaming, so no transcript is kept for it")
+    budget = _default_budget(pupil, stream) if options.budget is None else as_count(options.budget, "the budget")
     return Setup(
         named_task,
         named_learner,
         named_teacher,
         domain,
         seed,
-        _default_budget(pupil, stream) if budget is None else as_count(budget, "the budget"),
-        stop,
-        _choose_schedule(pupil, stream, schedule),
+        budget,
+        options.stop,
+        _choose_schedule(pupil, stream, options.schedule),
+        _checkpoint_grid(options.checkpoints, budget),
+        options.transcript,
     )
 
 
@@ -74,21 +103,42 @@ def as_count(value: object, what: str) -> int:
 
 def _check_pairing(task: Named[Task], learner: Named[BaseLearner], teacher: Named[Teacher], domain: Domain) -> None:
     offered = frozenset({*task.piece.offers, *learner.piece.offers, *teacher.piece.offers})
-    offered |= {"levels"} if task.piece.levels else set()
-    offered |= set() if learner.piece.streaming else {"history"}
+    implied = {
+        "levels": bool(task.piece.levels),
+        "history": not learner.piece.streaming,
+        "copying": isinstance(learner.piece, Learner) and learner.piece.copyable,
+        "equivalence": teacher.piece.answers_equivalence,
+    }
+    offered |= {word for word, holds in implied.items() if holds}
     learner_name, teacher_name = f"learner {learner.name!r}", f"teacher {teacher.name!r}"
     needs = {learner_name: frozenset(learner.piece.needs), teacher_name: frozenset(teacher.piece.needs)}
     check_needs({**needs, f"task {task.name!r}": frozenset()}, offered)
-    for who, check in (
-        (learner_name, lambda: learner.piece.check(domain)),
-        (teacher_name, lambda: teacher.piece.start(task.piece, learner.piece)),
-    ):
-        try:
-            check()  # type: ignore[no-untyped-call]
-        except (InputError, Intractable) as error:
-            raise InputError(f"{who} cannot run on task {task.name!r}: {error}") from None
-        except Exception as error:
-            raise InputError(f"{who} raised {describe_exception(error)}") from error
+    with _refusing(learner_name, f" cannot run on task {task.name!r}"):
+        learner.piece.check(domain)
+    with _refusing(teacher_name, f" cannot run on task {task.name!r}"):
+        teacher.piece.start(task.piece, learner.piece)
+
+
+@contextmanager
+def _refusing(who: str, what: str = "") -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Intractable) as error:
+        raise InputError(f"{who}{what}: {error}") from None
+    except Exception as error:
+        raise InputError(f"{who} raised {describe_exception(error)}") from error
+
+
+def _checkpoint_grid(given: str | Sequence[int] | None, budget: int) -> Grid | None:
+    if given is None:
+        return None
+    if not isinstance(given, str):
+        counts = given if isinstance(given, Iterable) else [given]
+        return Listed(tuple(sorted({as_count(count, "a checkpoint") for count in counts})))
+    grid = parse_schedule(given)
+    if isinstance(grid, Every) and budget // grid.n > MAX_CHECKPOINTS:
+        raise InputError(f"a budget of {budget:,} holds more than {MAX_CHECKPOINTS:,} checkpoints at {given!r}")
+    return grid
 
 
 def _default_budget(learner: BaseLearner, stream: bool) -> int:

@@ -2,17 +2,18 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
-from teachsim.core.errors import InputError, PieceError, Stalled
+from teachsim.core.errors import InputError, PieceError, Stalled, describe_exception
 from teachsim.core.examples import Examples, Inputs, Mask
 from teachsim.core.hypothesis import as_hypothesis
 from teachsim.core.learner import Unrealizable
 from teachsim.core.verdict import Verdict
 from teachsim.loop.blame import Blame
 from teachsim.loop.oracle import Oracle
-from teachsim.loop.record import Outcome, Record
+from teachsim.loop.record import Outcome, Record, plain_json
 from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.view import TrialView, checked_inputs
 from teachsim.loop.watcher import Watcher
@@ -26,7 +27,7 @@ class Trial(ABC):
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.oracle = Oracle(setup)
-        self.watcher = Watcher(setup.task.piece)
+        self.watcher = Watcher(setup.task.piece, setup.checkpoints)
         self.outcome: Outcome | None = None
         self.message: str | None = None
         self._started = time.perf_counter()
@@ -66,17 +67,35 @@ class Trial(ABC):
             last_inexact_at=watcher.last_inexact_at,
             proof=watcher.proof if self.outcome == "exact" else None,
             message=self.message,
-            certificate=self._certificate,
+            failure="raised" if self.outcome == "error" else None,
+            certificate=self._certificate if self.outcome == "unrealizable" else None,
             inputs=setup.task.piece.n_inputs,
             budget=setup.budget,
             stop=setup.stop,
             schedule=str(setup.schedule),
             total_samples=self.samples,
             exact_at_end=watcher.verdict is not None and watcher.verdict.status == "exact",
-            side_information=dict(setup.domain.hints_taken),
+            side_information=plain_json(setup.domain.hints_taken),
             seconds=time.perf_counter() - self._started,
-            hypothesis=None if watcher.hypothesis is None else watcher.hypothesis.to_json(),
+            hypothesis=self._hypothesis_json(),
+            checkpoints=None if setup.checkpoints is None else watcher.checkpoints,
+            transcript=self._transcript() if setup.transcript else None,
         )
+
+    def _hypothesis_json(self) -> Any:
+        """A hypothesis that cannot describe itself must not cost the trial its record."""
+        try:
+            return None if self.watcher.hypothesis is None else plain_json(self.watcher.hypothesis.to_json())
+        except Exception as error:
+            return f"to_json raised {describe_exception(error)}"
+
+    def _transcript(self) -> list[dict[str, Any]]:
+        assert self.oracle.history is not None
+        return self._spelled(self.oracle.history.examples())
+
+    def _spelled(self, examples: Examples) -> list[dict[str, Any]]:
+        pairs = zip(examples.inputs, examples.labels.tolist(), strict=True)
+        return [{"input": self.setup.task.piece.format_input(x), "label": label} for x, label in pairs]
 
     def _counts(self) -> dict[str, Any]:
         history = self.oracle.history
@@ -101,6 +120,9 @@ class Trial(ABC):
 
     def _end(self, outcome: Outcome, message: str | None = None) -> None:
         """A trial that went on past exactness stays exact, unless a piece failed."""
+        if outcome not in ("error", "unrealizable"):  # those leave no hypothesis for the last count
+            with self._verifier_at_work:
+                self.watcher.last_checkpoint(self.samples)
         self.outcome = "exact" if self.watcher.proof is not None and outcome != "error" else outcome
         self.message = message
 
@@ -113,12 +135,16 @@ class Trial(ABC):
         if not task.contains(inputs).all():
             self._end("stalled", f"{proof}, but only because a don't-care was labelled 0")
             return
-        labels = self.oracle.label(inputs).labels.tolist()
-        if not labels or labels != proof.certificate.labels.tolist():
+        examples = self.oracle.label(inputs)
+        if len(examples) == 0 or examples.labels.tolist() != proof.certificate.labels.tolist():
             raise InputError("its certificate of unrealizability does not hold the task's labels")
-        pairs = zip(inputs, labels, strict=True)
-        self._certificate = [{"input": task.format_input(x), "label": label} for x, label in pairs]
+        self._certificate = self._spelled(examples)
         self._end("unrealizable", str(proof))
+
+    def _pass_checkpoints(self) -> None:
+        """Before the learner moves on, record the hypothesis that it held at the counts just passed."""
+        with self._verifier_at_work:
+            self.watcher.pass_checkpoints(self.samples)
 
     def _see(self, candidate: object) -> None:
         with self._learner_at_work:
@@ -136,21 +162,29 @@ class Trial(ABC):
             self._end(verdict.status, verdict.detail)
         return verdict
 
-    def _end_on_budget(self) -> None:
+    def _end_on_budget(self, message: str | None = None) -> None:
         verdict = self.watcher.verdict
         if verdict is not None and verdict.status == "undecided":
             self._end("undecided", verdict.detail)
         else:
-            self._end("budget")
+            self._end("budget", message)
 
     def _consult_teacher(self) -> tuple[Inputs, bool]:
         """The teacher's next batch, and whether it looked at the hypothesis to choose it."""
         view = TrialView(self.setup, self.oracle, self.watcher, self._teacher_rng)
-        with self._teacher_at_work:
-            raw = self.setup.teacher.piece(view)
-            if raw is None:
-                raise InputError("it returned nothing; a teacher returns the inputs to show next")
-            return checked_inputs(self.setup.task.piece, raw), view.consulted
+        try:
+            with self._teacher_at_work:
+                raw = self.setup.teacher.piece(view)
+                if raw is None:
+                    raise InputError("it returned nothing; a teacher returns the inputs to show next")
+                if isinstance(raw, Iterator):  # which may be endless
+                    raw = list(islice(raw, self.oracle.remaining))
+                return checked_inputs(self.setup.task.piece, raw), view.consulted
+        except PieceError:
+            if not view.found_none:
+                raise
+        # A teacher need not expect an exact hypothesis, which it meets only between checks or past exactness.
+        return self.setup.task.piece.as_inputs([]), True
 
     def _teach(self, inputs: Inputs) -> tuple[Examples, Mask]:
         assert self.watcher.hypothesis is not None

@@ -8,7 +8,7 @@ import numpy as np
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Examples, Inputs
 from teachsim.core.hypothesis import Hypothesis, as_hypothesis
-from teachsim.core.learner import Learner
+from teachsim.core.learner import Learner, Unrealizable
 from teachsim.core.task import Task
 from teachsim.core.verdict import Errors
 from teachsim.loop.oracle import Oracle
@@ -27,19 +27,24 @@ def checked_inputs(task: Task, raw: object) -> Inputs:
 class TrialView:
     """Implements ``teachsim.core.teacher.View`` for one round."""
 
-    __slots__ = ("_consulted", "_oracle", "_rng", "_setup", "_watcher")
+    __slots__ = ("_consulted", "_found_none", "_oracle", "_rng", "_setup", "_watcher")
 
     def __init__(self, setup: Setup, oracle: Oracle, watcher: Watcher, rng: np.random.Generator) -> None:
         self._setup = setup
         self._oracle = oracle
         self._watcher = watcher
         self._rng = rng
-        self._consulted = False
+        self._consulted = self._found_none = False
 
     @property
     def consulted(self) -> bool:
         """Whether the teacher has looked at the hypothesis, which makes the round an equivalence query."""
         return self._consulted
+
+    @property
+    def found_none(self) -> bool:
+        """Whether the teacher asked for counterexamples, and there were none."""
+        return self._found_none
 
     @property
     def task(self) -> Task:
@@ -70,21 +75,26 @@ class TrialView:
         return self.task.levels
 
     def counterexamples(self, n: int = 1, order: str = "first") -> Inputs:
-        return self._errors().counterexamples(n, order, self._rng)
+        found = self._errors().counterexamples(n, order, self._rng)
+        self._found_none = len(found) == 0
+        return found
 
     def error_mass(self) -> Fraction:
         return self._errors().mass()
 
-    def try_examples(self, inputs: object) -> Hypothesis:
+    def try_examples(self, inputs: object) -> Hypothesis | None:
         learner = self._setup.learner.piece
-        if not isinstance(learner, Learner) or "copying" not in learner.offers:
+        if not isinstance(learner, Learner) or not learner.copyable:
             raise InputError(f"try_examples needs a copy of learner {self._setup.learner.name!r}, which offers none")
         examples = self._oracle.label(checked_inputs(self.task, inputs))
         self._oracle.count_probe()
         copy = deepcopy(learner)
-        if len(examples):
-            copy.update(examples)
-        return as_hypothesis(copy.hypothesis())
+        try:
+            if len(examples):
+                copy.update(examples)
+            return as_hypothesis(copy.hypothesis())
+        except Unrealizable:
+            return None
 
     def _errors(self) -> Errors:
         self._consulted = True

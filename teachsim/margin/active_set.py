@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Unrealizable
-from teachsim.cube.linear import Linear
+from teachsim.cube.linear import linear_from_integers
 
 MAX_INPUTS = 512
 
@@ -44,7 +44,7 @@ class ActiveSet:
         self._columns = fmpz_mat(n_inputs, self._slots)  # the points again, for exact products
         self._determinant = 1
         self._coefficients = [0] * self._slots  # b and then a, times the determinant
-        self.solution = Linear.from_integers([0] * n_inputs + [1])
+        self.solution = linear_from_integers([0] * n_inputs + [1])
 
     @property
     def empty(self) -> bool:
@@ -129,16 +129,16 @@ class ActiveSet:
             self._columns[index, slot] = int(point[index])
         self._points[slot], self._signs[slot] = point, sign
         weights = _integers(self._columns * fmpz_mat(self._slots, 1, self._coefficients))
-        self.solution = Linear.from_integers([*weights, self._coefficients[0]], self._determinant)
+        self.solution = linear_from_integers([*weights, self._coefficients[0]], self._determinant)
 
     def _certificate(self, rates: list[int], point: NDArray[Any], label: int) -> Examples:
         """The new point is an affine combination of these, with signs that put it in both convex hulls."""
         involved = self._examples([slot for slot, sign in enumerate(self._signs) if sign and rates[slot]])
-        return Examples.join([involved, Examples(point[None].astype(np.uint8), np.array([label], np.uint8))])
+        return Examples.join([involved, Examples(point[None].astype(np.int8), np.array([label], np.int8))])
 
     def _examples(self, slots: list[int]) -> Examples:
-        labels = np.array([self._signs[slot] > 0 for slot in slots], np.uint8)
-        return Examples(self._points[slots].astype(np.uint8), labels)
+        labels = np.array([self._signs[slot] > 0 for slot in slots], np.int8)
+        return Examples(self._points[slots].astype(np.int8), labels)
 
     def __getstate__(self) -> dict[str, Any]:
         """FLINT's matrices cannot be copied or pickled as they are."""

@@ -16,8 +16,8 @@ from teachsim.registry.specs import parameters
 class CallableTeacher(Teacher):
     def __init__(self, policy: Callable[[View], Any]) -> None:
         self._policy = policy
-        self.needs = frozenset(getattr(policy, "needs", self.needs))
-        self.offers = frozenset(getattr(policy, "offers", self.offers))
+        self.needs = getattr(policy, "needs", self.needs)
+        self.offers = getattr(policy, "offers", self.offers)
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         if hasattr(self._policy, "start"):

@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any, Generic, TypeVar
@@ -11,6 +12,7 @@ import numpy as np
 
 from teachsim.core.errors import InputError, Intractable, describe_exception
 from teachsim.core.learner import ActiveLearner, BaseLearner, Learner
+from teachsim.core.pairing import as_words
 from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher
 from teachsim.registry.adapters import CallableTeacher, FunctionLearner, GeneratorLearner
@@ -39,7 +41,7 @@ def task_spec(given: str | os.PathLike[str]) -> Spec:
     """A registered name wins over a file of the same name; ``./name`` reaches that file."""
     text = os.fspath(given)
     name = text.partition(":")[0].strip()
-    registered = isinstance(given, str) and name in TASKS.entries
+    registered = isinstance(given, str) and name in TASKS
     if not registered and (os.path.exists(text) or any(sign in text.partition("=")[0] for sign in "./\\")):
         return Spec("file", {"path": text})
     return Spec.parse(text)
@@ -53,15 +55,18 @@ def build_task(given: object, rng: np.random.Generator) -> Named[Task]:
     spec = task_spec(given)
     source = TASKS.find(spec.name).load()
     options = bind(spec, options_of("task", source))
-    task = _construct("task", spec, source, {**options, "rng": rng} if is_seeded(source) else options)
+    task = _construct("task", spec, source, {**options, "rng": rng} if _is_seeded(source) else options)
     if not isinstance(task, Task):
         raise InputError(f"task {spec.name!r} must make a Task, such as a CubeTask, not {type(task).__name__}")
     return Named(os.fspath(given), task)
 
 
+def depends_on_seed(task: str | os.PathLike[str]) -> bool:
+    return _is_seeded(TASKS.find(task_spec(task).name).load())
+
+
 @lru_cache(maxsize=256)
-def is_seeded(source: Callable[..., Any]) -> bool:
-    """Whether the task that this makes may depend on the seed."""
+def _is_seeded(source: Callable[..., Any]) -> bool:
     return "rng" in parameters(source)
 
 
@@ -83,9 +88,19 @@ def build_teacher(given: object) -> Named[Teacher]:
     name, made, entry = _build(TEACHERS, given)
     if not callable(made):
         raise InputError(f"teacher {name!r} must be a function of the view, or have a method __call__(self, view)")
+    if made is given and getattr(type(made), "start", Teacher.start) is Teacher.start:
+        made = _copy_of(made, name)
     teacher = made if isinstance(made, Teacher) else CallableTeacher(made)
     _declare(teacher, entry)
     return Named(name, teacher)
+
+
+def _copy_of(teacher: T, name: str) -> T:
+    """An object that cannot reset itself would carry its state from one trial into the next."""
+    try:
+        return deepcopy(teacher)
+    except Exception as error:
+        raise InputError(f"teacher {name!r} has no start method, and cannot be copied: {error}") from error
 
 
 def _build(catalog: Catalog, given: Any) -> tuple[str, Any, Entry]:
@@ -94,8 +109,8 @@ def _build(catalog: Catalog, given: Any) -> tuple[str, Any, Entry]:
         entry = catalog.find(spec.name)
     else:
         # A registered function that is passed as an object keeps its name and what it declared.
-        registered = ((name, entry) for name, entry in catalog.entries.items() if entry.source is given)
-        name, entry = next(registered, (_name_of(given), Entry(given)))
+        registered = catalog.name_of(given)
+        name, entry = (_name_of(given), Entry(given)) if registered is None else (registered, catalog.find(registered))
         spec = Spec(name, {})
         if not inspect.isclass(given):
             return name, given, entry
@@ -116,11 +131,8 @@ def _construct(kind: str, spec: Spec, source: Callable[..., Any], options: dict[
 
 
 def _declare(piece: BaseLearner | Teacher, entry: Entry) -> None:
-    if entry.needs is not None:
-        piece.needs = entry.needs
-    if entry.offers is not None:
-        # A learner's offers add to the default, so that declaring scores does not withdraw copying.
-        piece.offers = entry.offers | (piece.offers if isinstance(piece, BaseLearner) else frozenset())
+    piece.needs = as_words(piece.needs) if entry.needs is None else entry.needs
+    piece.offers = as_words(piece.offers) if entry.offers is None else entry.offers
 
 
 def _name_of(given: object) -> str:

@@ -3,10 +3,11 @@
 import pkgutil
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
-from teachsim.core.errors import InputError, unknown
+from teachsim.core.errors import InputError, describe_exception, unknown
 from teachsim.registry import builtins
 
 _NAME = re.compile(r"[^\s:,=/\\]+")
@@ -19,14 +20,16 @@ class Entry:
     source: Callable[..., Any] | str
     needs: frozenset[str] | None = None
     offers: frozenset[str] | None = None
+    plugin: str | None = None
+    """The path of the plugin file that registered it."""
 
     def load(self) -> Callable[..., Any]:
         if not isinstance(self.source, str):
             return self.source
         try:
             loaded: Callable[..., Any] = pkgutil.resolve_name(self.source)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise InputError(f"cannot import {self.source!r}: {error}") from None
+        except Exception as error:
+            raise InputError(f"cannot import {self.source!r}: {describe_exception(error)}") from None
         return loaded
 
 
@@ -47,16 +50,39 @@ class Catalog:
         self.entries[name] = entry
 
     def find(self, name: str) -> Entry:
+        if name not in self.entries and name in (installed := _entry_points(self.kind)):
+            entry = Entry(installed[name])
+            entry.load()  # its module may register the name itself, with what it needs and offers
+            self.entries[name] = replace(self.entries.get(name, entry), source=entry.source)
         if name not in self.entries:
-            raise unknown(self.kind, name, self.entries)
+            raise unknown(self.kind, name, self.names())
         return self.entries[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.entries or name in _entry_points(self.kind)
+
+    def names(self) -> list[str]:
+        return sorted({*self.entries, *_entry_points(self.kind)})
+
+    def name_of(self, source: object) -> str | None:
+        """The name under which this very function or class was registered."""
+        return next((name for name, entry in self.entries.items() if entry.source is source), None)
 
     def added(self) -> list[str]:
         """The names that users registered, in order."""
-        return [name for name in self.entries if name not in self.built_in]
+        return [name for name in self.entries if name not in self.built_in and name not in _entry_points(self.kind)]
+
+
+@cache
+def _entry_points(kind: str) -> dict[str, str]:
+    """What installed packages offer in the groups teachsim.tasks, teachsim.learners and so on."""
+    from importlib.metadata import entry_points
+
+    return {point.name: f"{point.module}:{point.attr or ''}" for point in entry_points(group=f"teachsim.{kind}s")}
 
 
 TASKS = Catalog("task", builtins.TASKS)
 LEARNERS = Catalog("learner", builtins.LEARNERS)
 TEACHERS = Catalog("teacher", builtins.TEACHERS)
 EXPERIMENTS = Catalog("experiment", builtins.EXPERIMENTS)
+CATALOGS = {catalog.kind: catalog for catalog in (TASKS, LEARNERS, TEACHERS, EXPERIMENTS)}

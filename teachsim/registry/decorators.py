@@ -7,6 +7,7 @@ Further parameters of the function or class become options of the spec.
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from teachsim.core.pairing import as_words
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog, Entry
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -53,6 +54,4 @@ def _register(catalog: Catalog, name: str, source: Source, needs: Declared, offe
 
 
 def _as_set(declared: Declared) -> frozenset[str] | None:
-    if declared is None:
-        return None
-    return frozenset([declared] if isinstance(declared, str) else declared)
+    return None if declared is None else as_words(declared)

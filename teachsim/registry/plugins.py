@@ -1,13 +1,18 @@
 """Running a user's plugin file, which registers things as it runs."""
 
 import hashlib
+import os
 import sys
 import types
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 from teachsim.core.errors import InputError, describe_exception
+from teachsim.registry.catalog import CATALOGS
+
+_sources: dict[str, bytes] = {}
 
 
 def load_plugins(paths: Iterable[str | Path] | None) -> None:
@@ -21,13 +26,29 @@ def load_plugin(path: str | Path) -> None:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the plugin {path}: {error.strerror}") from None
-    module = types.ModuleType(f"teachsim_plugin_{hashlib.sha256(bytes(path)).hexdigest()[:12]}")
-    module.__file__ = str(path)
+    run_plugin(str(path), source)
+
+
+def run_plugin(path: str, source: bytes) -> None:
+    """The file itself need not be there, as on a worker of a cluster."""
+    module = types.ModuleType(f"teachsim_plugin_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}")
+    module.__file__ = path
     sys.modules[module.__name__] = module
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))  # for its neighbours; last, so that it hides no package
+    _sources[path] = source
+    if (folder := os.path.dirname(path)) not in sys.path:
+        sys.path.append(folder)  # for its neighbours; last, so that it hides no package
+    before = {kind: dict(catalog.entries) for kind, catalog in CATALOGS.items()}
     try:
         with redirect_stdout(sys.stderr):  # standard output is for results
             exec(compile(source, path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise InputError(f"the plugin {path.name} failed to load: {describe_exception(error)}") from None
+        raise InputError(f"the plugin {Path(path).name} failed to load: {describe_exception(error)}") from None
+    for kind, catalog in CATALOGS.items():
+        for name, entry in catalog.entries.items():
+            if entry is not before[kind].get(name):
+                catalog.entries[name] = replace(entry, plugin=path)
+
+
+def loaded_plugins() -> Mapping[str, bytes]:
+    """The path of each plugin that has been run, and its text at that time."""
+    return _sources

@@ -37,6 +37,10 @@ class CubeTask(Task):
     n_inputs: int
     input_names: tuple[str, ...]
 
+    def __init_subclass__(cls) -> None:
+        if {"label", "contains"} & set(vars(cls)):
+            raise TypeError("a CubeTask is proved against its target and domain; pass those instead of overriding")
+
     def __init__(
         self,
         target: object,
@@ -95,7 +99,7 @@ class CubeTask(Task):
         return support_vectors(self.structure, solution)
 
     def _sample_by_rejection(self, n: int, rng: np.random.Generator) -> Inputs:
-        kept, missing, rejected = [np.empty((0, self.n_inputs), np.uint8)], n, 0
+        kept, missing, rejected = [np.empty((0, self.n_inputs), np.int8)], n, 0
         while missing > 0:
             inputs = random_bits(max(missing, 4096), self.n_inputs, rng)
             kept.append(inputs[self.contains(inputs)][:missing])

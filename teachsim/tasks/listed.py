@@ -34,7 +34,7 @@ class ListedTask(CubeTask):
         packed = np.packbits(inputs, axis=1)
         as_bytes = packed.view(f"V{packed.shape[1]}").reshape(len(inputs))  # these sort as bit strings do
         _, firsts = np.unique(as_bytes, return_index=True)
-        structure = _ListedStructure(inputs[firsts], labels[firsts])
+        structure = _ListedStructure(inputs[firsts].astype(np.int8), labels[firsts].astype(np.int8))
         super().__init__(structure.target, domain=structure.domain, input_names=input_names)
         self.structure = structure
 
@@ -57,7 +57,7 @@ class _ListedStructure(Structure):
 
     def __init__(self, inputs: Bits, labels: Labels) -> None:
         self.inputs, self.labels = inputs, labels
-        target, domain = (Dnf.from_subcubes(Subcubes(rows)) for rows in (inputs[labels == 1], inputs))
+        target, domain = (Dnf.from_subcubes(Subcubes(rows.view(np.uint8))) for rows in (inputs[labels == 1], inputs))
         super().__init__(inputs.shape[1], target, domain, range(inputs.shape[1]))
 
     def batches(self) -> Iterator[tuple[Bits, Labels]]:

@@ -49,9 +49,16 @@ class CubeErrors(FoundErrors):
         yield self._sampling(SEARCH_BATCHES)
 
     def _sampling(self, batches: int) -> Sampling:
-        n_inputs = self._structure.n_inputs
-        draw = lambda n, rng: random_bits(n, n_inputs, rng)  # noqa: E731
-        return Sampling(self._task, self._hypothesis, draw, batches, uniform=True)
+        return Sampling(self._task, self._hypothesis, self._some_inputs, batches, uniform=True)
+
+    def _some_inputs(self, n: int, rng: np.random.Generator) -> Inputs:
+        """From the whole cube, don't-cares included, since a domain may be costly to sample."""
+        return random_bits(n, self._structure.n_inputs, rng)
+
+    def _counts_quickly(self) -> bool:
+        if self.verdict().method == Diagrams.method:
+            return True
+        return self._structure.n_inputs <= (32 if self.verdict().method == ShortestPaths.method else 20)
 
     def _blocks(self) -> Iterator[Block]:
         structure = self._structure

@@ -34,7 +34,7 @@ class Diagrams(Finder):
     def witness(self) -> Inputs:
         space, wrong = self._wrong
         by_level = wrong.pick_cube()
-        inputs = np.zeros((int(by_level is not None), self._n_inputs), np.uint8)
+        inputs = np.zeros((int(by_level is not None), self._n_inputs), np.int8)
         if by_level is not None:
             inputs[0, list(space.order)] = [bool(bit) for bit in by_level]
         return inputs
@@ -62,7 +62,7 @@ class Diagrams(Finder):
     def random(self, n: int, rng: np.random.Generator) -> Inputs:
         space, wrong = self._wrong
         ranks = distinct_ranks(self.count(), n, rng)
-        inputs = np.zeros((len(ranks), self._n_inputs), np.uint8)
+        inputs = np.zeros((len(ranks), self._n_inputs), np.int8)
         for row, rank in zip(inputs, ranks, strict=True):
             node = wrong
             for level, index in enumerate(space.order):

@@ -12,8 +12,11 @@ from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.task import Task
 from teachsim.core.verdict import ORDERS, Errors, Verdict
+from teachsim.cube.formula import Formula
+from teachsim.cube.linear import Linear
 
 T = TypeVar("T")
+_CROSS_CHECKED, _CROSS_CHECKED_ALONE = 256, 32
 
 
 class Finder(ABC):
@@ -60,6 +63,9 @@ class FoundErrors(Errors):
     @abstractmethod
     def _domain_size(self) -> int: ...
 
+    def _some_inputs(self, n: int, rng: np.random.Generator) -> Inputs:
+        return self._task.as_inputs(self._task.sample(n, rng, self._task.distributions[0]))
+
     def verdict(self) -> Verdict:
         if self._verdict is None:
             try:
@@ -67,6 +73,8 @@ class FoundErrors(Errors):
             except Intractable as limit:
                 self._verdict = Verdict("undecided", "sampling", detail=str(limit))
             else:
+                if len(witness) == 0:
+                    self._cross_check()
                 found = [self._task.format_input(x) for x in self._rechecked(witness)]
                 self._verdict = Verdict("refuted", method, found[0]) if found else Verdict("exact", method)
         return self._verdict
@@ -89,6 +97,16 @@ class FoundErrors(Errors):
         except Intractable as limit:
             raise Intractable(f"the errors cannot be counted exactly here: {limit}") from None
 
+    def quick_mass(self) -> Fraction | None:
+        try:
+            status = self.verdict().status
+            return Fraction(0) if status == "exact" else self.mass() if self._counts_quickly() else None
+        except Intractable:
+            return None
+
+    def _counts_quickly(self) -> bool:
+        return True
+
     def _ask(self, question: Callable[[Finder], T]) -> tuple[T, str]:
         limits: dict[str, None] = {}
         for finder in self._finders():
@@ -99,6 +117,18 @@ class FoundErrors(Errors):
             except Intractable as limit:
                 limits[str(limit)] = None
         raise Intractable("; ".join(limits) or "no exact method applies")
+
+    def _cross_check(self) -> None:
+        """A proof assumes that both sides are functions. Random or batch-dependent ones show in other batches."""
+        inputs = self._some_inputs(_CROSS_CHECKED, np.random.default_rng(0))
+        examples = self._task.examples(inputs[self._task.contains(inputs)])
+        n_singles = 0 if isinstance(self._hypothesis, Linear | Formula) else _CROSS_CHECKED_ALONE
+        for batch in (examples, *(examples[i : i + 1] for i in range(min(n_singles, len(examples))))):
+            if (wrong := self._task.mistakes(self._hypothesis, batch)).any():
+                raise PieceError(
+                    f"the input {self._task.format_input(batch.inputs[wrong][0])} was right in the proof and wrong "
+                    "in another batch: the hypothesis and the target must each give one fixed label for an input"
+                )
 
     def _rechecked(self, inputs: Inputs) -> Inputs:
         if len(inputs):

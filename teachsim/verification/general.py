@@ -15,10 +15,7 @@ from teachsim.verification.sampling import SEARCH_BATCHES, Sampling
 class GeneralErrors(FoundErrors):
     def _finders(self) -> Iterator[Finder]:
         yield Enumeration(self._blocks, self._hypothesis.scores)
-        yield Sampling(self._task, self._hypothesis, self._draw, SEARCH_BATCHES, uniform=False)
-
-    def _draw(self, n: int, rng: np.random.Generator) -> Inputs:
-        return self._task.as_inputs(self._task.sample(n, rng, self._task.distributions[0]))
+        yield Sampling(self._task, self._hypothesis, self._some_inputs, SEARCH_BATCHES, uniform=False)
 
     def _batches(self) -> Iterator[Inputs]:
         batches = self._task.all_inputs()

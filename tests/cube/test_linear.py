@@ -55,3 +55,9 @@ def test_a_linear_hypothesis_cannot_change_after_its_proof():
         Linear([1]).numerators = (2, 0)
     with pytest.raises(TypeError, match="subclassed"):
         type("Liar", (Linear,), {})
+
+
+def test_numbers_in_the_shapes_and_types_of_other_libraries():
+    assert Linear(np.array([[1.0, -2.0]]), np.array([0.5])) == Linear([Fraction(np.int64(2), 2), -2], "1/2")
+    with pytest.raises(InputError, match="0 and 1"):
+        Linear([1, 1]).predict(np.array([[1e16, 1.0]]))

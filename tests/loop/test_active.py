@@ -114,3 +114,20 @@ def test_side_information_is_recorded_only_if_it_is_taken():
 
     assert run("comparator:m=2", curious, "first-counterexample").side_information == {"order": [0, 2, 1, 3]}
     assert run("comparator:m=2", "max-margin", "iid").side_information == {}
+
+
+def test_an_answer_that_the_budget_cuts_is_still_given():
+    def asks(domain, expects_all=False):
+        answers = yield Membership(np.eye(6))
+        assert len(answers) == (6 if expects_all else 4)
+        return conjunction([1, 3, 4], 6)
+
+    teachsim.register_learner("asks", asks)
+    for spec, outcome in (("asks", "exact"), ("asks:expects_all=true", "budget")):
+        record = run(TARGET, spec, "first-counterexample", budget=4)
+        assert (record.outcome, record.samples) == (outcome, 4)
+
+
+def test_checkpoints_hold_the_last_hypothesis_shown():
+    record = run(TARGET, flip_each_bit, "first-counterexample", checkpoints=range(9))
+    assert [point["error_mass"] for point in record.checkpoints] == ["1/8"] * 4 + ["0"]

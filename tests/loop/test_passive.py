@@ -239,3 +239,71 @@ def test_no_error_found_and_no_proof_is_undecided():
     record = run(task, lambda examples: task.label, "iid")
     assert (record.outcome, record.proof) == ("undecided", None)
     assert "random inputs" in record.message
+
+
+def test_a_teacher_need_not_expect_an_exact_hypothesis():
+    for options in ({"schedule": "every:n=10"}, {"stop": "budget"}):
+        record = run("comparator:m=2", "max-margin", lambda view: view.counterexamples(1)[0], **options)
+        assert (record.outcome, record.samples) == ("exact", 7)
+
+
+def test_an_endless_generator_ends_by_budget():
+    def endless(view):
+        while True:
+            yield "0001"
+
+    assert run("comparator:m=2", "max-margin", endless, budget=10).samples == 10
+
+
+def test_a_probe_that_nothing_fits_gives_none():
+    probes = []
+
+    def prober(view):
+        probes.append(view.try_examples(cube(2)))
+        return view.counterexamples(1)
+
+    assert run(CubeTask(lambda x: x[:, 0] ^ x[:, 1], 2), "max-margin", prober).outcome == "unrealizable"
+    assert set(probes) == {None}
+
+
+def test_a_teacher_object_is_called_whatever_its_attributes_and_starts_afresh():
+    class Cycle(teachsim.Teacher):
+        needs, offers, distribution, position = "scores", "traces", "uniform", 0
+
+        def __call__(self, view):
+            self.position += 1
+            return cube(4)[self.position % 16]
+
+    teacher = Cycle()
+    first, second = (run("comparator:m=2", "max-margin", teacher) for _ in range(2))
+    assert without_time(first) == without_time(second) and (first.outcome, first.draws) == ("exact", 0)
+
+
+@pytest.mark.parametrize(("to_json", "kept"), [(lambda self: np.arange(2), [0, 1]), (lambda self: 1 / 0, "to_json ra")])
+def test_an_awkward_description_does_not_cost_the_record(to_json, kept):
+    ones = type("Ones", (teachsim.Hypothesis,), {"predict": lambda self, x: [1] * len(x), "to_json": to_json})
+    record = run("constant:value=1", lambda examples: ones(), "iid")
+    assert record.outcome == "exact" and record.hypothesis[:10] == kept
+
+
+@pytest.mark.parametrize("teacher", ["iid", "first-counterexample:n=3"])
+@pytest.mark.parametrize("schedule", ["every", "every:n=7"])
+def test_checkpoints_change_nothing_else(teacher, schedule):
+    plain = run("comparator:m=3", "max-margin", teacher, schedule=schedule)
+    watched = run(
+        "comparator:m=3", "max-margin", teacher, schedule=schedule, checkpoints=range(0, 999, 2), transcript=True
+    )
+    assert without_time(watched) | {"checkpoints": None, "transcript": None} == without_time(plain)
+    assert [point["samples"] for point in watched.checkpoints] == [*range(0, plain.samples, 2), plain.samples]
+    assert len(watched.transcript) == plain.samples
+
+
+def test_checkpoints_hold_the_hypothesis_of_a_trial_that_stopped_there():
+    task, counts = teachsim.make_task("comparator:m=3"), [0, 1, 5, 30, 90, 200]
+    record = run(task, "max-margin", "iid", stop="budget", budget=300, checkpoints=[*counts, 999], transcript=True)
+    assert [point["samples"] for point in record.checkpoints] == [*counts, 300]
+    for point in record.checkpoints:
+        there = run(task, spy := Spy(), "iid", stop="budget", budget=point["samples"])
+        wrong = int((Linear(**there.hypothesis).predict(cube(6)) != task.label(cube(6))).sum())
+        assert (Fraction(point["error_mass"]), point["verdict"] == "exact") == (Fraction(wrong, 64), wrong == 0)
+    assert [example["input"] for example in record.transcript] == spy.seen

@@ -239,3 +239,46 @@ def test_sizes_must_match():
     for model in (Linear([1, 1]), "majority:d=2"):
         with pytest.raises(InputError, match="2 inputs and the task 3"):
             verify("majority:d=3", model)
+
+
+@pytest.mark.parametrize("rule", [lambda v: v[0] or v[1], lambda v: v[0] if v[0] == v[1] else v[1], lambda v: True])
+def test_a_formula_that_branches_in_python_is_refused(rule):
+    branching = type("Branching", (Formula,), {"evaluate": lambda self, variables, true: rule(variables)})()
+    with pytest.raises(InputError, match="Formula"):
+        verify("threshold:weights=1/0,bias=-1", branching)
+    with pytest.raises(InputError, match="Formula"):
+        verify(CubeTask(branching, 2), Linear([1, 0], -1))
+
+
+def test_a_task_cannot_label_otherwise_than_its_target():
+    with pytest.raises(TypeError, match="target and domain"):
+        type("Patched", (CubeTask,), {"label": lambda self, inputs: inputs[:, 0]})
+
+
+def test_large_a_predictor_that_depends_on_its_batch_is_not_exact():
+    with pytest.raises(PieceError, match="another batch"):
+        verify("majority:d=5", lambda x: x.sum(axis=1) > x.sum(axis=1).mean())
+
+
+def test_a_predictor_that_guesses_is_never_exact():
+    def guesser(examples, rng):
+        return lambda x: rng.integers(0, 2, len(x))
+
+    assert {teachsim.run("majority:d=1", guesser, "iid", seed=s, budget=0).outcome for s in range(40)} == {
+        "budget",
+        "error",
+    }
+
+
+def test_bits_and_labels_are_signed():
+    assert verify("comparator:m=1", lambda x: x[:, 0] - x[:, 1] >= 0).status == "exact"
+    seen = []
+
+    def teacher(view):
+        found = [view.counterexamples(1, order) for order in ("first", "worst", "nearest", "random")]
+        drawn = [view.task.sample(2, view.rng, name) for name in view.task.distributions]
+        seen.extend([*found, *drawn, view.history.inputs, view.history.labels, view.hypothesis.predict(found[0])])
+        return found[0]
+
+    teachsim.run("comparator:m=2", "max-margin", teacher)
+    assert {array.dtype for array in seen} == {np.dtype(np.int8)}
