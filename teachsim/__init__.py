@@ -14,10 +14,12 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from teachsim.core.errors import InputError as InputError
     from teachsim.core.errors import Intractable as Intractable
+    from teachsim.core.errors import PieceError as PieceError
     from teachsim.core.errors import Stalled as Stalled
     from teachsim.core.examples import Examples as Examples
     from teachsim.core.hypothesis import Hypothesis as Hypothesis
     from teachsim.core.learner import ActiveLearner as ActiveLearner
+    from teachsim.core.learner import Domain as Domain
     from teachsim.core.learner import Learner as Learner
     from teachsim.core.learner import Unrealizable as Unrealizable
     from teachsim.core.queries import Draw as Draw
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from teachsim.core.queries import Propose as Propose
     from teachsim.core.task import Task as Task
     from teachsim.core.teacher import Teacher as Teacher
+    from teachsim.core.teacher import View as View
     from teachsim.core.verdict import Verdict as Verdict
     from teachsim.cube.formula import Formula as Formula
     from teachsim.cube.linear import Linear as Linear
@@ -35,23 +38,27 @@ if TYPE_CHECKING:
     from teachsim.registry.decorators import register_teacher as register_teacher
     from teachsim.running import make_task as make_task
     from teachsim.running import run as run
+    from teachsim.sweeps.results import load as load
+    from teachsim.sweeps.sweeping import sweep as sweep
     from teachsim.tasks.cube import CubeTask as CubeTask
     from teachsim.verifying import verify as verify
 
 _PUBLIC = {
-    "core.errors": ["InputError", "Intractable", "Stalled"],
+    "core.errors": ["InputError", "Intractable", "PieceError", "Stalled"],
     "core.examples": ["Examples"],
     "core.hypothesis": ["Hypothesis"],
-    "core.learner": ["ActiveLearner", "Learner", "Unrealizable"],
+    "core.learner": ["ActiveLearner", "Domain", "Learner", "Unrealizable"],
     "core.queries": ["Draw", "Equivalence", "Membership", "Propose"],
     "core.task": ["Task"],
-    "core.teacher": ["Teacher"],
+    "core.teacher": ["Teacher", "View"],
     "core.verdict": ["Verdict"],
     "cube.formula": ["Formula"],
     "cube.linear": ["Linear"],
     "loop.record": ["Record"],
     "registry.decorators": ["register_learner", "register_task", "register_teacher"],
     "running": ["make_task", "run"],
+    "sweeps.results": ["load"],
+    "sweeps.sweeping": ["sweep"],
     "tasks.cube": ["CubeTask"],
     "verifying": ["verify"],
 }

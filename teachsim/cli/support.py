@@ -2,7 +2,6 @@
 
 import os
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from typing import Annotated, Any, NoReturn
@@ -10,9 +9,8 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from teachsim.core.errors import InputError, Intractable, PieceError, describe_exception
+from teachsim.progress import Progress
 from teachsim.registry.specs import whole_number
-
-_SECONDS_BETWEEN_LINES = 5.0
 
 
 def _count(text: str) -> int:
@@ -82,38 +80,6 @@ def users_code(who: str) -> Iterator[None]:
 
 @contextmanager
 def progress(total: int, description: str) -> Iterator[Callable[..., None]]:
-    """Yields ``advance(label="")``. A terminal gets a bar, and a log gets a line every few seconds."""
-    if not sys.stderr.isatty():
-        yield _Lines(total, description).advance
-        return
-    from rich import progress as bars
-    from rich.console import Console
-
-    with bars.Progress(
-        bars.TextColumn("{task.description}", markup=False),
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        bars.TextColumn("{task.fields[label]}", markup=False),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=sys.stdout.isatty(),
-    ) as display:
-        bar = display.add_task(description, total=total, label="")
-        yield lambda label="": display.update(bar, advance=1, label=label)
-
-
-class _Lines:
-    def __init__(self, total: int, description: str) -> None:
-        self._total, self._description = total, description
-        self._done = 0
-        self._started = self._printed = time.monotonic()
-
-    def advance(self, label: str = "") -> None:
-        self._done += 1
-        now = time.monotonic()
-        if now - self._printed >= _SECONDS_BETWEEN_LINES:
-            self._printed = now
-            left = (now - self._started) * (self._total - self._done) / self._done
-            line = f"{self._description}: {self._done:,}/{self._total:,}, about {left:,.0f} s left  {label}"
-            print(line.rstrip(), file=sys.stderr, flush=True)
+    """Yields ``advance(label="")``."""
+    with Progress(total, description) as display:
+        yield display.advance

@@ -1,0 +1,30 @@
+"""Trial records as a DataFrame, which is what every table and plot takes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import pandas as pd
+
+from teachsim.loop.record import Record
+
+_COUNT_TYPES: dict[Any, str] = {int: "int64", int | None: "Int64"}
+
+
+def to_frame(records: Iterable[Record]) -> pd.DataFrame:
+    """A row for each record and a column for each field. Counts past 64 bits stay Python integers."""
+    return rows_to_frame([record.to_json() for record in records])
+
+
+def rows_to_frame(rows: Sequence[Mapping[str, Any]], further: Iterable[str] = ()) -> pd.DataFrame:
+    """From records as JSON, with ``further`` columns. A field that an older record lacks is missing."""
+    types = {field.name: field.type for field in fields(Record)} | dict.fromkeys(further)
+    return pd.DataFrame({name: _column([row.get(name) for row in rows], kind) for name, kind in types.items()})
+
+
+def _column(values: list[Any], declared: Any) -> pd.Series:
+    if declared in _COUNT_TYPES:
+        # Left to itself, pandas would round counts to floats as soon as one is missing.
+        fits = all(value is None or abs(value) < 2**63 for value in values)
+        return pd.Series(values, dtype=object if not fits else "Int64" if None in values else _COUNT_TYPES[declared])
+    return pd.Series(values, dtype=declared if declared in (bool, float) else object)

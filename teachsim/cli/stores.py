@@ -1,0 +1,80 @@
+"""The commands that fill a store and print it."""
+
+import os
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from teachsim.core.errors import InputError
+
+Folder = Annotated[str, typer.Argument(metavar="DIR", help="The folder that a sweep wrote to.")]
+
+
+def sweep(
+    file: Annotated[str, typer.Argument(metavar="FILE.toml", help="The grid: tasks, learners, teachers and seeds.")],
+    out: Annotated[str, typer.Option(metavar="DIR", help="The folder of the store.")],
+    jobs: Annotated[int | None, typer.Option(min=1, help="Worker processes. By default one for each core.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed trials again.")] = False,
+) -> None:
+    """Run the trials of a grid that the store does not hold yet. Exits with 1 if any has failed."""
+    from teachsim.sweeps.runner import Execution
+    from teachsim.sweeps.study import read_study
+    from teachsim.sweeps.sweeping import run_study
+
+    study = read_study(file)
+    execution = Execution(jobs, scheduler, study.time_limit, retry_failed)
+    try:
+        command = shlex.join(["teachsim", "sweep", file, "--out", out])
+        summary = run_study(study, out, execution, command, os.path.dirname(file))
+    except KeyboardInterrupt:
+        print("Interrupted. The finished trials are stored, and the same command goes on from there.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(summary.outcomes.items()))
+    print(f"Ran {summary.ran:,} of the grid's {sum(summary.outcomes.values()):,} trials: {outcomes}.")
+    if summary.superseded:
+        print(f"{summary.superseded:,} older trials had other settings or code; `export --superseded` includes them.")
+    if summary.failures:
+        for message in summary.failures:
+            print(f"error: {message}", file=sys.stderr)
+        print("--retry-failed runs the failed trials again.", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+class Format(StrEnum):
+    CSV = "csv"
+    JSONL = "jsonl"
+
+
+def export(
+    folder: Folder,
+    file_format: Annotated[
+        Format | None, typer.Option("--format", help="By default jsonl if --out ends in .jsonl, else csv.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, and not to standard output.")] = None,
+    superseded: Annotated[bool, typer.Option("--superseded", help="Add trials of older settings or code.")] = False,
+    transcripts: Annotated[bool, typer.Option("--transcripts", help="Add the stored transcripts.")] = False,
+) -> None:
+    """Print a store's records."""
+    from teachsim.sweeps.results import write_csv, write_json_lines
+    from teachsim.sweeps.store import Store
+
+    as_lines = file_format is Format.JSONL or (file_format is None and out is not None and out.suffix == ".jsonl")
+    write = write_json_lines if as_lines else write_csv
+    with Store(folder) as store:
+        rows = store.rows(superseded, transcripts)
+        if out is None:
+            write(rows, sys.stdout)
+            return
+        if out.exists() and out.samefile(store.path):
+            raise InputError(f"{out} is the store itself; choose another --out")
+        try:
+            out.parent.mkdir(parents=True, exist_ok=True)
+            with out.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                write(rows, file)
+        except OSError as error:
+            raise InputError(f"cannot write {out}: {error.strerror}") from None

@@ -1,0 +1,111 @@
+"""What travels to a worker, and what comes back."""
+
+import json
+import platform
+import sys
+import uuid
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+
+import cloudpickle
+
+import teachsim
+from teachsim.core.errors import InputError
+from teachsim.loop.record import COUNT_FIELDS, Failure, Record
+from teachsim.registry.building import task_spec
+from teachsim.registry.catalog import CATALOGS, LEARNERS, TASKS, TEACHERS
+from teachsim.registry.plugins import loaded_plugins
+from teachsim.registry.specs import Spec
+from teachsim.sweeps.cells import Cell
+from teachsim.sweeps.store import Result
+
+_PACKAGES = ("cvxpy", "jax", "jaxlib", "numba", "numpy", "optax", "oxidd", "python-flint", "python-sat", "scipy")
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a new process needs in order to know the same names as this one."""
+
+    sweep_id: str
+    search_path: list[str]
+    plugins: list[tuple[str, bytes]]
+    """The path and the text of each plugin file."""
+    entries: bytes
+    """The other registered pieces, such as a notebook's, pickled with their code."""
+
+    @staticmethod
+    def of(cells: Iterable[Cell]) -> "Context":
+        used = {
+            (catalog.kind, name)
+            for cell in cells
+            for catalog, name in (
+                (TASKS, task_spec(cell.task.short).name),
+                (LEARNERS, Spec.parse(cell.learner.short).name),
+                (TEACHERS, Spec.parse(cell.teacher.short).name),
+            )
+            if name not in catalog.built_in
+        }
+        entries = {(kind, name): CATALOGS[kind].find(name) for kind, name in sorted(used)}
+        needed = {entry.plugin for entry in entries.values()}
+        pickled = {}
+        for (kind, name), entry in entries.items():
+            try:
+                pickled[kind, name] = None if entry.plugin else cloudpickle.dumps(entry)
+            except Exception as error:
+                raise InputError(
+                    f"{kind} {name!r} cannot be sent to a worker ({error}); put it in a plugin file"
+                ) from None
+        plugins = [(path, source) for path, source in loaded_plugins().items() if path in needed]
+        return Context(uuid.uuid4().hex, list(sys.path), plugins, cloudpickle.dumps(pickled))
+
+
+@dataclass(frozen=True)
+class Job:
+    """Some seeds of one cell."""
+
+    cell_id: int
+    cell: Cell
+    seeds: tuple[int, ...]
+    time_limit: float | None
+
+
+def result_of(record: Record) -> Result:
+    values = record.to_json()
+    transcript = values.pop("transcript")
+    packed = None if transcript is None else zlib.compress(json.dumps(transcript).encode(), 1)
+    return Result(record.seed, record.outcome, _versions(), json.dumps(values), packed)
+
+
+def failure(cell: Cell, seed: int, kind: Failure, message: str, seconds: float) -> Result:
+    """The result of a trial that left no record. Its counts are unknown, so they are null and not 0."""
+    options = cell.options
+    known = Record(
+        task=cell.task.given,
+        learner=cell.learner.given,
+        teacher=cell.teacher.given,
+        seed=seed,
+        outcome="error",
+        failure=kind,
+        message=message,
+        samples=0,
+        budget=options.budget or 0,
+        stop=options.stop,
+        schedule=options.schedule or "",
+        seconds=seconds,
+    )
+    values = {name: value for name, value in known.to_json().items() if name != "transcript"}
+    return Result(seed, "error", _versions(), json.dumps(values | dict.fromkeys(COUNT_FIELDS)))
+
+
+@cache
+def _versions() -> str:
+    versions = {"teachsim": teachsim.__version__, "python": platform.python_version()}
+    for package in _PACKAGES:
+        try:
+            versions[package] = metadata.version(package)
+        except metadata.PackageNotFoundError:
+            continue
+    return json.dumps(versions)

@@ -1,0 +1,112 @@
+"""Running cells until the store holds every trial of theirs."""
+
+import os
+import queue
+import sys
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+
+from teachsim.core.errors import InputError
+from teachsim.loop.setup import as_count
+from teachsim.progress import Progress
+from teachsim.sweeps.backlog import Backlog, count_outcomes
+from teachsim.sweeps.cells import Cell
+from teachsim.sweeps.cluster import ClusterPool
+from teachsim.sweeps.jobs import Context
+from teachsim.sweeps.pools import Finished, LocalPool, Pool, available_cores
+from teachsim.sweeps.store import Store
+
+Work = Sequence[tuple[Cell, Sequence[int]]]
+"""Cells, each with its seeds in increasing order."""
+
+
+@dataclass(frozen=True)
+class Execution:
+    """How to run. None of this changes the result of a trial that finishes."""
+
+    jobs: int | None = None
+    scheduler: Any = None
+    time_limit: float | None = None
+    retry_failed: bool = False
+    progress: bool = True
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and as_count(self.jobs, "jobs") == 0:
+            raise InputError("jobs must be at least 1")
+        if self.jobs is not None and self.scheduler is not None:
+            raise InputError("give jobs or a scheduler, not both: a cluster runs one trial for each of its threads")
+
+
+@dataclass(frozen=True)
+class SweepSummary:
+    ran: int
+    """The trials that this call ran."""
+    outcomes: dict[str, int]
+    """How all trials of the grid ended, also those that were there before."""
+    superseded: int
+    """Trials in the store that were run with other settings or other code, and that ``load`` leaves out."""
+    failures: list[str]
+    """For each cell with failed trials, what went wrong in the first."""
+
+
+def run_cells(
+    out: str | os.PathLike[str], work: Work, execution: Execution, study: Mapping[str, Any], command: str | None = None
+) -> SweepSummary:
+    """``study`` and ``command`` are stored so that a report can say how to get these results again."""
+    unique = {cell.key: (cell, seeds) for cell, seeds in reversed(work)}  # the first spelling wins
+    ordered = [unique[key] for key in dict.fromkeys(cell.key for cell, _ in work)]
+    context = Context.of(cell for cell, _ in ordered)
+    with closing(_open_pool(context, execution)) as pool, Store(out, write=True) as store:
+        ids = store.begin_sweep(study, command, [(cell.key, cell.slot, cell.describe()) for cell, _ in ordered])
+        by_id = dict(zip(ids, ordered, strict=True))
+        backlog = Backlog(store, by_id, execution.retry_failed, execution.time_limit)
+        with Progress(backlog.size, "trials", execution.progress) as progress:
+            ran = _drain(backlog, pool, store, progress)
+        outcomes = sum((count_outcomes(store, i, seeds) for i, (_, seeds) in by_id.items()), Counter[str]())
+        failures = [
+            f"{cell.task.given}, {cell.learner.given}, {cell.teacher.given}, seed {failed['seed']}: {failed['message']}"
+            for i, (cell, seeds) in by_id.items()
+            if (failed := store.first_failure(i, seeds))
+        ]
+        return SweepSummary(ran, dict(outcomes), store.count_superseded(), failures)
+
+
+def _open_pool(context: Context, execution: Execution) -> Pool:
+    if execution.scheduler is None:
+        return LocalPool(context, int(execution.jobs or available_cores()))
+    pool = ClusterPool(context, execution.scheduler)
+    if pool.workers() == 0:
+        print("The cluster has no workers yet; waiting for one.", file=sys.stderr)
+    return pool
+
+
+def _drain(backlog: Backlog, pool: Pool, store: Store, progress: Progress) -> int:
+    ran = in_flight = 0
+    estimated_at = time.monotonic()
+    while True:
+        workers = max(1, pool.workers())
+        while in_flight < 2 * workers and (job := backlog.next_job()) is not None:
+            pool.submit(job)
+            in_flight += 1
+        if in_flight == 0:
+            return ran
+        if time.monotonic() - estimated_at > 1 and (seconds := backlog.seconds_of_work()) is not None:
+            progress.expect(seconds / workers)
+            estimated_at = time.monotonic()
+        try:
+            event = pool.events.get(timeout=1)
+        except queue.Empty:
+            continue
+        if isinstance(event, BaseException):
+            raise event
+        if isinstance(event, Finished):
+            backlog.note(event)
+            in_flight -= 1
+        else:
+            store.add(*event)
+            ran += 1
+            progress.advance()

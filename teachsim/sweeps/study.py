@@ -1,0 +1,146 @@
+"""What a user asks of a sweep, checked key by key."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from teachsim.core.errors import InputError, unknown
+from teachsim.loop.setup import as_count
+from teachsim.readers.source import Source
+from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog
+
+MAX_SEEDS = 10**9
+MAX_FILE_BYTES = 1 << 22
+DEFAULT_CHECKPOINTS = "geometric:ratio=2"
+_SEED_RANGE = re.compile(r"\s*(\d{1,19})\s*\.\.\s*(\d{1,19})\s*")
+
+
+@dataclass(frozen=True)
+class Study:
+    """The keys of a sweep file."""
+
+    tasks: tuple[str, ...]
+    learners: tuple[str, ...]
+    teachers: tuple[str, ...]
+    seeds: Sequence[int] = range(1)
+    budget: int | None = None
+    stop: str = "first-exact"
+    schedule: str | None = None
+    checkpoints: str | Sequence[int] = DEFAULT_CHECKPOINTS
+    transcript: bool = False
+    time_limit: float | None = None
+    plugins: tuple[str, ...] = ()
+
+    @staticmethod
+    def from_keys(keys: Mapping[str, Any]) -> "Study":
+        known = [field.name for field in fields(Study)]
+        for key in keys:
+            if key not in known:
+                raise unknown("key", key, known)
+        for key in ("tasks", "learners", "teachers"):
+            if keys.get(key) is None:
+                raise InputError(f"the key {key} is missing")
+        return Study(**{key: _READERS[key](value) for key, value in keys.items() if value is not None})
+
+    def to_keys(self) -> dict[str, Any]:
+        """JSON values from which ``from_keys`` makes this study again."""
+        keys = {key: list(value) if isinstance(value, tuple) else value for key, value in vars(self).items()}
+        if isinstance(self.seeds, range):
+            keys["seeds"] = f"{self.seeds[0]}..{self.seeds[-1]}" if self.seeds[0] else len(self.seeds)
+        return {key: value for key, value in keys.items() if value is not None and (key != "plugins" or value)}
+
+
+def read_study(path: str | os.PathLike[str]) -> Study:
+    source = Source.open(path)
+    if len(source.data) > MAX_FILE_BYTES:
+        raise source.error(f"a sweep file may have up to {MAX_FILE_BYTES >> 20} MiB")
+    text = source.text
+    try:
+        return Study.from_keys(tomllib.loads(text))
+    except RecursionError:
+        raise InputError(f"{path}: its lists are nested too deeply") from None
+    except ValueError as error:  # TOML's own errors name the line
+        hint = "; TOML needs straight quotes" if re.search("[\u2018\u2019\u201c\u201d]", text) else ""
+        raise InputError(f"{path}: {error}{'' if isinstance(error, InputError) else hint}") from None
+
+
+def _items(value: object) -> list[Any]:
+    """One item may stand for a list of one."""
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
+
+
+def _specs(catalog: Catalog, value: object) -> tuple[str, ...]:
+    specs = tuple(_spec(catalog, item) for item in _items(value))
+    if not specs:
+        raise InputError(f"{catalog.kind}s is empty")
+    return specs
+
+
+def _spec(catalog: Catalog, item: object) -> str:
+    if isinstance(item, str | Path):
+        return str(item)
+    if (name := catalog.name_of(item)) is None:
+        raise InputError(
+            f"{catalog.kind}s holds {item!r:.60}, which is neither a spec in quotes "
+            f"nor something registered with register_{catalog.kind}"
+        )
+    return name
+
+
+def _seeds(value: object) -> Sequence[int]:
+    seeds: Sequence[int]
+    if isinstance(value, str):
+        if (ends := _SEED_RANGE.fullmatch(value)) is None:
+            raise InputError(f'seeds is a number of seeds, a list, or a range such as "100..119", not {value!r}')
+        seeds = range(int(ends[1]), int(ends[2]) + 1)
+    elif isinstance(value, range) and value.step == 1 and value.start >= 0:
+        seeds = value
+    elif isinstance(value, Iterable):
+        seeds = tuple(sorted({as_count(seed, "a seed") for seed in value}))
+    else:
+        seeds = range(as_count(value, "seeds"))
+    if not seeds or seeds[MAX_SEEDS:] or seeds[-1] >= 2**63:
+        raise InputError(f"a sweep has between 1 and {MAX_SEEDS:,} seeds, each below 2^63")
+    return seeds
+
+
+def _text(key: str, value: object) -> str:
+    if not isinstance(value, str | Path):
+        raise InputError(f"{key} must be text in quotes, not {value!r:.60}")
+    return str(value)
+
+
+def _checkpoints(value: object) -> str | Sequence[int]:
+    return value if isinstance(value, str) else tuple(sorted({as_count(n, "a checkpoint") for n in _items(value)}))
+
+
+def _transcript(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"transcript must be true or false, not {value!r:.60}")
+    return value
+
+
+def _time_limit(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1e6:
+        raise InputError(f"time_limit must be a number of seconds above 0 and up to 1e6, not {value!r:.60}")
+    return float(value)
+
+
+_READERS: dict[str, Any] = {
+    "tasks": lambda value: _specs(TASKS, value),
+    "learners": lambda value: _specs(LEARNERS, value),
+    "teachers": lambda value: _specs(TEACHERS, value),
+    "seeds": _seeds,
+    "budget": lambda value: as_count(value, "budget"),
+    "stop": lambda value: _text("stop", value),
+    "schedule": lambda value: _text("schedule", value),
+    "checkpoints": _checkpoints,
+    "transcript": _transcript,
+    "time_limit": _time_limit,
+    "plugins": lambda value: tuple(_text("a plugin's path", path) for path in _items(value)),
+}

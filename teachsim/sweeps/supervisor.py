@@ -1,0 +1,143 @@
+"""Running jobs in a worker process that can be killed, whatever a trial does to it.
+
+Each worker is a new interpreter. None is forked, since JAX hangs after a fork.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from teachsim.core.errors import InputError
+from teachsim.sweeps.jobs import Context, Job, failure
+from teachsim.sweeps.store import Result
+
+_GONE = object()
+
+
+class Stopped(Exception):
+    """The supervisor was closed, so what happened to the running trial says nothing about it."""
+
+
+class Supervisor:
+    """One thread calls ``run``; any thread may call ``close``."""
+
+    def __init__(self, context: Context, threads: int) -> None:
+        self._context = context
+        self._threads = threads
+        self._process: _Process | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+        self.trial_seconds = 0.0
+        """The time that the last job spent in trials, without the start of a process."""
+
+    def run(self, job: Job) -> Iterator[Result]:
+        """A result for each seed. After a trial that hangs or dies, the rest go on in a new process."""
+        seeds, self.trial_seconds = list(job.seeds), 0.0
+        while seeds:
+            process = self._start(Job(job.cell_id, job.cell, tuple(seeds), job.time_limit))
+            while seeds:
+                started = time.perf_counter()
+                reply = process.receive(job.time_limit)
+                seed, seconds = seeds.pop(0), time.perf_counter() - started
+                self.trial_seconds += seconds
+                if isinstance(reply, Result):
+                    yield reply
+                    continue
+                ending = self._discard(process)
+                if reply is _GONE:
+                    yield failure(job.cell, seed, "crashed", f"the worker process {ending}", seconds)
+                else:
+                    yield failure(
+                        job.cell, seed, "timeout", f"stopped at the time limit of {job.time_limit:g} s", seconds
+                    )
+                break
+
+    def _start(self, job: Job) -> "_Process":
+        """A process that has taken the job and is ready for its first trial."""
+        while True:
+            with self._lock:
+                if self._closed:
+                    raise Stopped
+                fresh = self._process is None
+                process = self._process = self._process or _Process(self._threads)
+            if fresh:
+                process.send(self._context)
+            process.send(job)
+            if (reply := process.receive(None)) is None:
+                return process
+            ending = self._discard(process)
+            if fresh:  # an old one may just have died while it was idle
+                raise InputError(f"a worker could not start: {reply if isinstance(reply, str) else f'it {ending}'}")
+
+    def _discard(self, process: "_Process") -> str:
+        ending = process.kill()
+        with self._lock:
+            self._process = None
+            if self._closed:
+                raise Stopped
+        return ending
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            process = self._process
+        if process is not None:
+            process.kill()
+
+
+class _Process:
+    def __init__(self, threads: int) -> None:
+        # One BLAS thread everywhere, so that float results do not depend on the number of workers.
+        limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        self._popen = subprocess.Popen(
+            [sys.executable, "-P", "-m", "teachsim.sweeps.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**limits, "NUMBA_NUM_THREADS": str(threads), **os.environ},
+            start_new_session=True,  # Ctrl-C is for the sweep, which then ends its workers
+        )
+        self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
+        self._kill_lock = threading.Lock()
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    def _listen(self) -> None:
+        assert self._popen.stdout is not None
+        with self._popen.stdout as replies, suppress(EOFError, OSError, pickle.UnpicklingError):
+            while True:
+                self._replies.put(pickle.load(replies))
+        self._replies.put(_GONE)
+
+    def send(self, message: Context | Job) -> None:
+        assert self._popen.stdin is not None
+        with suppress(OSError, ValueError):  # `receive` reports a process that is gone
+            pickle.dump(pickle.dumps(message), self._popen.stdin)
+            self._popen.stdin.flush()
+
+    def receive(self, timeout: float | None) -> Any:
+        try:
+            return self._replies.get(timeout=timeout)
+        except queue.Empty:
+            return TimeoutError
+
+    def kill(self) -> str:
+        """End the process with all that it started, and say how it ended."""
+        with self._kill_lock:
+            if self._popen.returncode is None:
+                with suppress(OSError):
+                    os.killpg(self._popen.pid, signal.SIGKILL) if hasattr(os, "killpg") else self._popen.kill()
+            status = self._popen.wait()
+            with suppress(OSError):
+                assert self._popen.stdin is not None
+                self._popen.stdin.close()
+        if status >= 0:
+            return f"exited with status {status}"
+        memory = ", as happens when memory runs out" if -status == signal.SIGKILL else ""
+        return f"was ended by signal {-status} ({signal.strsignal(-status)}){memory}"

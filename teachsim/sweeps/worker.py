@@ -1,0 +1,104 @@
+"""The worker process: ``python -m teachsim.sweeps.worker`` reads jobs from its input and writes results back."""
+
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import time
+from typing import IO, Any
+
+from teachsim.core.errors import InputError, describe_exception
+from teachsim.core.task import Task
+from teachsim.loop.setup import prepare, random_stream
+from teachsim.registry.building import build_task, depends_on_seed
+from teachsim.registry.catalog import CATALOGS, LEARNERS, TEACHERS
+from teachsim.registry.plugins import run_plugin
+from teachsim.registry.specs import Spec
+from teachsim.running import start_trial
+from teachsim.sweeps.cells import Cell
+from teachsim.sweeps.jobs import Context, Job, failure, result_of
+from teachsim.sweeps.store import Result
+
+_TASKS_KEPT = 16
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what a plugin prints must not get into the replies
+    inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+
+    def reply(message: Result | str | None) -> None:
+        pickle.dump(message, replies)
+        replies.flush()
+
+    tasks: dict[str, Task] = {}
+    try:
+        _adopt(pickle.loads(inbox.get()))
+        while True:
+            job: Job = pickle.loads(inbox.get())
+            for catalog, piece in ((LEARNERS, job.cell.learner), (TEACHERS, job.cell.teacher)):
+                catalog.find(Spec.parse(piece.given).name).load()
+            reply(None)  # imports are done, so the clock may start
+            for seed in job.seeds:
+                reply(_run(job.cell, seed, tasks))
+    except BrokenPipeError:
+        pass
+    except Exception as error:
+        reply(str(error) if isinstance(error, InputError) else describe_exception(error))
+    os._exit(1)
+
+
+def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
+    """The pipe closes when the sweep ends, however it ends. This process then goes too, even in mid-trial."""
+    try:
+        while True:
+            inbox.put(pickle.load(requests))
+    finally:
+        if hasattr(os, "killpg") and os.getpgrp() == os.getpid():
+            os.killpg(0, signal.SIGKILL)  # with whatever a trial has started
+        os._exit(0)
+
+
+def _adopt(context: Context) -> None:
+    sys.path[:] = [*context.search_path, *(path for path in sys.path if path not in context.search_path)]
+    for path, source in context.plugins:
+        run_plugin(path, source)
+    entries: dict[tuple[str, str], Any] = pickle.loads(context.entries)
+    for (kind, name), pickled in entries.items():
+        if pickled is not None:
+            CATALOGS[kind].add(name, pickle.loads(pickled))
+
+
+def _run(cell: Cell, seed: int, tasks: dict[str, Task]) -> Result:
+    started = time.perf_counter()
+    try:
+        task = _task(cell, seed, tasks)
+        setup = prepare(task, cell.learner.given, cell.teacher.given, seed, cell.options, task_name=cell.task.given)
+        return result_of(start_trial(setup).run())
+    except Exception as error:
+        message = str(error) if isinstance(error, InputError) else describe_exception(error)
+        return failure(cell, seed, "raised", message, time.perf_counter() - started)
+
+
+def _task(cell: Cell, seed: int, tasks: dict[str, Task]) -> Task:
+    """A task that does not depend on the seed is kept, with its diagrams, for the next trial."""
+    given = cell.task.given
+    task = tasks.pop(given, None)
+    if task is None and cell.file_task is not None:
+        task = pickle.loads(cell.file_task)
+    elif task is None:
+        task = build_task(given, random_stream(seed, "task")).piece
+        if depends_on_seed(given):
+            return task
+    tasks[given] = task
+    if len(tasks) > _TASKS_KEPT:
+        del tasks[next(iter(tasks))]
+    return task
+
+
+if __name__ == "__main__":
+    main()
