@@ -1,6 +1,9 @@
 """What a sweep adds to its trials, and how it scales. Run it on an idle machine."""
 
+import subprocess
+import sys
 import tempfile
+from functools import partial
 
 from harness import best_of, finish, in_new_process, report
 
@@ -17,7 +20,21 @@ def timed_sweep(**keys: object) -> float:
 def two_jobs() -> None:
     grid = TINY | {"tasks": "comparator:m=9", "seeds": 60}
     one, two = (timed_sweep(**grid, jobs=jobs) for jobs in (1, 2))
-    report("2 jobs against 1", f"{one / two:.2f}x ({two:.1f} s against {one:.1f} s)", "1.7x", one / two >= 1.7)
+    figure = f"{one / two:.2f}x ({two:.1f} s against {one:.1f} s; with no sweep at all, {machine_ceiling():.2f}x)"
+    report("2 jobs against 1", figure, "1.7x", one / two >= 1.7)
+
+
+def machine_ceiling() -> float:
+    """What two bare processes gain on the same trials. Two threads of one core gain much less than 2x."""
+    trial = "teachsim.run('comparator:m=9', 'max-margin', 'first-counterexample')"
+    command = [sys.executable, "-c", f"import teachsim\nfor _ in range(20): {trial}"]
+    one, two = (best_of(1, partial(run_together, command, n))[0] for n in (1, 2))
+    return 2 * one / two
+
+
+def run_together(command: list[str], copies: int) -> None:
+    for process in [subprocess.Popen(command) for _ in range(copies)]:
+        process.wait()
 
 
 def overhead(n: int = 10_000) -> None:

@@ -1,0 +1,167 @@
+"""The plot of samples until exact against the size of the task."""
+
+import math
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+
+from teachsim.analysis.sizes import Reference, References, Sizes, find_reference, find_sizes
+from teachsim.analysis.style import Look, new_axes, plain, teacher_looks
+from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Summary, summarise
+from teachsim.analysis.survival import COUNTED, NEVER_EXACT
+from teachsim.registry.catalog import TASKS
+
+_DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+_MARKS = {
+    "budget": ("^", "out of budget: needs more"),
+    "unrealizable": ("x", "ended unrealizable: never exact"),
+    "stalled": ("1", "ended stalled: never exact"),
+    "undecided": ("$?$", "undecided: left out"),
+}
+_FAILED = ("$!$", "failed: left out")
+_GREY = "0.35"
+
+
+def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: References | None = None) -> Axes:
+    """The median and quartiles of each learner and teacher, on a log scale, with a mark where a trial was not exact.
+
+    Tasks that are no family of sizes stand side by side under their names.
+    """
+    ax = new_axes() if ax is None else ax
+    sizes, looks = find_sizes(frame), teacher_looks(frame["teacher"])
+    tasks, learners = list(frame["task"].unique()), list(frame["learner"].unique())
+    series: dict[tuple[str, str], dict[str, Summary]] = {}
+    for cell, summary in summarise(frame).items():
+        series.setdefault((cell.learner, cell.teacher), {})[cell.task] = summary
+
+    legend, known = [], []
+    for index, ((learner, teacher), cells) in enumerate(series.items()):
+        shift = 0.8 * ((index + 0.5) / len(series) - 0.5)
+        places = sizes.of_task if sizes else {task: place + shift for place, task in enumerate(tasks)}
+        points = {places[task]: cells[task] for task in sorted(cells, key=places.__getitem__)}
+        line = _draw_medians(ax, points, looks[teacher], learners.index(learner), joined=sizes is not None)
+        line.set_label(plain(teacher if len(learners) == 1 else f"{teacher}, {learner}"))
+        legend.append(line)
+        _mark_inexact(ax, points, looks[teacher])
+        if reference := find_reference(references, sizes, learner, teacher):
+            known.append((reference, list(points)))
+
+    _scale_samples(ax, frame)
+    for reference, xs in known:
+        _draw_reference(ax, reference, min(xs), max(xs))
+    _label_tasks(ax, tasks, sizes)
+    shared = [*([sizes.family] if sizes else []), *(learners if len(learners) == 1 else [])]
+    ax.set_title(plain(", ".join(shared)), fontsize="medium")
+    ax.set_ylabel("samples until exact (median, quartiles)")
+    marks = dict.fromkeys(_MARKS.get(outcome, _FAILED) for outcome in frame["outcome"] if outcome != "exact")
+    legend += [Line2D([], [], label=label, **_mark_style(marker, _GREY)) for marker, label in marks]
+    legend += [Line2D([], [], color=_GREY, linestyle=":", linewidth=1, label="reference growth")] if known else []
+    _add_legend(ax, legend)
+    return ax
+
+
+def _draw_medians(ax: Axes, points: Mapping[float, Summary], look: Look, learner: int, joined: bool) -> Line2D:
+    xs = list(points)
+    lower, median, upper = (
+        np.array([_height(summary.curve.quantile(share)) for summary in points.values()])
+        for share in (LOWER, MEDIAN, UPPER)
+    )
+    # An upper quartile that was not reached lies beyond the last trial, so the spread goes that far.
+    furthest = [max(n for outcome in COUNTED for n in [0, *s.ended_at(outcome)]) for s in points.values()]
+    upper = np.where(np.isnan(upper), np.array(furthest, float), upper)
+    ax.vlines(xs, lower, upper, color=look.colour, linewidth=1.2)
+    if joined:
+        ax.fill_between(xs, lower, upper, color=look.colour, alpha=0.15, linewidth=0)
+    else:
+        for x, summary in points.items():
+            if (samples := summary.curve.quantile(MEDIAN)) is not None:
+                _write(ax, f"{samples:,}", x, float(samples), fontsize="x-small")
+    return ax.plot(
+        xs,
+        median,
+        color=look.colour,
+        marker=look.marker,
+        markersize=5 if joined else 7,
+        fillstyle=("full", "none", "left", "bottom")[learner % 4],
+        linestyle=_DASHES[learner % 4] if joined else "none",
+        linewidth=1.4,
+    )[0]
+
+
+def _mark_inexact(ax: Axes, points: Mapping[float, Summary], look: Look) -> None:
+    for x, summary in points.items():
+        for outcome in summary.outcomes:
+            style = _mark_style(_MARKS.get(outcome, _FAILED)[0], look.colour)
+            if outcome == "budget" or outcome in NEVER_EXACT:
+                ends = [float(samples) for samples in summary.ended_at(outcome)]
+                ax.plot([x] * len(ends), ends, **style)
+            elif outcome != "exact":  # its count means nothing, so it goes on the bottom edge
+                ax.plot([x], [0.025], transform=ax.get_xaxis_transform(), **style)
+
+
+def _mark_style(marker: str, colour: str) -> dict[str, Any]:
+    return {"marker": marker, "color": colour, "linestyle": "none", "markersize": 8, "markerfacecolor": "none"}
+
+
+def _scale_samples(ax: Axes, frame: pd.DataFrame) -> None:
+    counts = [float(samples) for samples in frame["samples"][frame["outcome"].isin(COUNTED)]] or [1.0]
+    low, high = min(counts), max(*counts, 5.0)
+    ax.set_ylim(low / 1.6 if low else -0.2, high * 1.8)
+    if low == 0:  # a learner can be right before any example
+        ax.set_yscale("symlog", linthresh=1, linscale=0.5)
+        return
+    ax.set_yscale("log")
+    if high < 100 * low:  # too few powers of ten to read the scale by
+        ax.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        ax.yaxis.set_minor_formatter(NullFormatter())
+
+
+def _draw_reference(ax: Axes, reference: Reference, first: float, last: float) -> None:
+    xs = np.linspace(first, last, 400)
+    ys = np.array([reference.samples(x) for x in xs])
+    inside = ys <= ax.get_ylim()[1] / 1.2
+    if inside.any():
+        ax.plot(xs[inside], ys[inside], color=_GREY, linestyle=":", linewidth=1, zorder=3)
+        _write(ax, f"${reference.tex}$", xs[inside][-1], ys[inside][-1], color=_GREY, fontsize="small")
+
+
+def _label_tasks(ax: Axes, tasks: list[str], sizes: Sizes | None) -> None:
+    if sizes:
+        places = sorted(sizes.of_task.values())
+        span = places[-1] - places[0]
+        ax.set_xlim(places[0] - 0.04 * span, places[-1] + 0.17 * span)  # room for the references' names
+        ticks = MaxNLocator(integer=all(x % 1 == 0 for x in places)).tick_values(places[0], places[-1])
+        ax.set_xticks([x for x in ticks if places[0] <= x <= places[-1]])
+        ax.set_xlabel(plain(sizes.name))
+        return
+    short = [task if task.partition(":")[0] in TASKS.entries else PurePath(task).name for task in tasks]
+    names = [name if len(name) <= 40 else f"{name[:15]}...{name[-22:]}" for name in short]
+    names = names if len(set(names)) == len(tasks) else tasks
+    slant = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 45 else {}
+    ax.set_xticks(range(len(tasks)), [plain(name) for name in names], **slant)
+    ax.set_xlim(-0.5, max(len(tasks), 1) - 0.5)
+    for border in range(1, len(tasks)):
+        ax.axvline(border - 0.5, color="0.85", linewidth=0.8)
+
+
+def _add_legend(ax: Axes, handles: list[Line2D]) -> None:
+    # The labels are set afterwards, because matplotlib hides one that starts with an underscore.
+    blank = [" "] * len(handles)
+    legend = ax.legend(handles, blank, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize="small")
+    for text, handle in zip(legend.get_texts(), handles, strict=True):
+        text.set_text(str(handle.get_label()))
+
+
+def _write(ax: Axes, text: str, x: float, y: float, **style: Any) -> None:
+    ax.annotate(text, (x, y), xytext=(6, 0), textcoords="offset points", va="center", **style)
+
+
+def _height(samples: int | None) -> float:
+    return math.nan if samples is None else float(samples)

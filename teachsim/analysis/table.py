@@ -1,0 +1,139 @@
+"""The samples until exact, as a table in plain text."""
+
+import textwrap
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+
+import pandas as pd
+
+from teachsim.analysis.sizes import References, Sizes, find_reference, find_sizes
+from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Cell, Summary, summarise
+from teachsim.analysis.survival import Curve
+
+Rows = list[list[str]]
+_GAP = "  "
+
+
+def samples_table(
+    frame: pd.DataFrame,
+    *,
+    refused: Mapping[Cell, str] | None = None,
+    references: References | None = None,
+    width: int = 160,
+) -> str:
+    """A column for each teacher if there are several tasks and that fits the width; otherwise a line for each cell.
+
+    ``refused`` gives the reason for each cell that could not be run.
+    """
+    summaries, refused = summarise(frame), refused or {}
+    entries = {cell: _entry(summary) for cell, summary in summaries.items()} | dict.fromkeys(refused, "refused")
+    sizes = find_sizes(frame, (cell.task for cell in refused))
+    tasks, learners = _unique(cell.task for cell in entries), _unique(cell.learner for cell in entries)
+    tasks = sorted(tasks, key=sizes.of_task.__getitem__) if sizes else tasks
+    order = {task: place for place, task in enumerate(tasks)}
+    cells = sorted(entries, key=lambda cell: (learners.index(cell.learner), order[cell.task]))
+    entries = {cell: entries[cell] for cell in cells}
+
+    lines = _by_teacher(entries, summaries, sizes, references)
+    if len(tasks) == 1 or len(lines[1]) > width:
+        lines = _by_cell(entries, summaries)
+    shared = [sizes.family] if sizes else tasks if len(tasks) == 1 else []
+    shared += learners if len(learners) == 1 else []
+    title = "Samples until exact, median (quartiles)" + (f": {', '.join(shared)}" if shared else "")
+    notes = [
+        textwrap.fill(note, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+        for note in _notes(summaries, refused)
+    ]
+    return "\n".join([title, "", *lines, *([""] if notes else []), *notes])
+
+
+def _by_teacher(
+    entries: Mapping[Cell, str], summaries: Mapping[Cell, Summary], sizes: Sizes | None, references: References | None
+) -> list[str]:
+    teachers, learners = _unique(cell.teacher for cell in entries), _unique(cell.learner for cell in entries)
+    rows = [["learner", sizes.name if sizes else "task", *teachers]]
+    for learner in learners:
+        tasks = _unique(cell.task for cell in entries if cell.learner == learner)
+        for task in tasks:
+            label = f"{sizes.of_task[task]:.12g}" if sizes else task
+            rows.append([learner, label, *(entries.get(Cell(task, learner, teacher), "") for teacher in teachers)])
+        known = [find_reference(references, sizes, learner, teacher) for teacher in teachers]
+        if any(known):
+            rows.append([learner, "growth", *(reference.text if reference else "" for reference in known)])
+        counts = [
+            [len(summary.trials) for cell, summary in summaries.items() if cell[1:] == (learner, teacher)]
+            for teacher in teachers
+        ]
+        rows.append([learner, "trials", *map(_span, counts)])
+    return _aligned(rows, 2) if len(learners) > 1 else _aligned([row[1:] for row in rows], 1)
+
+
+def _by_cell(entries: Mapping[Cell, str], summaries: Mapping[Cell, Summary]) -> list[str]:
+    shown = [name for name in ("learner", "task") if len({getattr(cell, name) for cell in entries}) > 1]
+    shown.append("teacher")
+    rows = [[*shown, "trials", "samples"]]
+    for cell, entry in entries.items():
+        trials = len(summaries[cell].trials) if cell in summaries else 0
+        rows.append([*(getattr(cell, name) for name in shown), f"{trials:,}", entry])
+    return _aligned(rows, len(shown))
+
+
+def _aligned(rows: Rows, names: int) -> list[str]:
+    """The first ``names`` columns go to the left, and the numbers after them to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    pads = [str.ljust] * names + [str.rjust] * (len(widths) - names)
+    return [_GAP.join(pad(text, n) for pad, text, n in zip(pads, row, widths, strict=True)).rstrip() for row in rows]
+
+
+def _entry(summary: Summary) -> str:
+    """Such as ``319 (150 to 420)``, ``> 1,000 [2 exact, 3 budget]`` or ``unrealizable``."""
+    curve, outcomes = summary.curve, summary.outcomes
+    tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
+    if not outcomes["exact"] and not outcomes["budget"]:
+        entry = tally if len(outcomes) > 1 else next(iter(outcomes))
+    else:
+        lower, entry, upper = (_quantile(curve, share) for share in (LOWER, MEDIAN, UPPER))
+        entry += f" ({lower} to {upper})" if lower != upper else ""
+        entry += f" [{tally}]" if len(outcomes) > 1 else ""
+    certificates = [len(examples) for examples in summary.trials["certificate"] if isinstance(examples, list)]
+    return f"{entry}, by {_span(certificates)} examples" if certificates else entry
+
+
+def _quantile(curve: Curve, share: Fraction) -> str:
+    if (samples := curve.quantile(share)) is not None:
+        return f"{samples:,}"
+    return "never" if curve.out_of_reach(share) else f"> {curve.horizon:,}"
+
+
+def _notes(summaries: Mapping[Cell, Summary], refused: Mapping[Cell, str]) -> list[str]:
+    seen = {outcome for summary in summaries.values() for outcome in summary.outcomes}
+    meanings = {
+        "budget": "> N: not exact when the budget of N samples ran out.",
+        "unrealizable": "unrealizable: no hypothesis of the learner fits the examples in the record's certificate.",
+        "stalled": "stalled: no more progress was possible. Such a trial counts as never exact.",
+        "undecided": "undecided: no error was found, and no proof. Such a trial is left out of the median.",
+        "error": "error: a piece failed. Such a trial is left out of the median.",
+    }
+    notes = [meaning for outcome, meaning in meanings.items() if outcome in seen]
+    notes += _unique(
+        f"{cell.learner} with {cell.teacher} was checked on the schedule {schedule}, so its counts are upper bounds."
+        for cell, summary in summaries.items()
+        for schedule in summary.trials["schedule"].unique()
+        if schedule != "every"
+    )
+    reasons: dict[tuple[str, str], list[str]] = {}
+    for cell, reason in refused.items():
+        reasons.setdefault((cell.learner, cell.teacher), []).append(reason)
+    for first, *others in reasons.values():
+        notes.append(f"refused: {first}" + (f" (also refused on {len(others)} more)" if others else ""))
+    return _unique(notes)
+
+
+def _span(counts: list[int]) -> str:
+    low, high = min(counts, default=0), max(counts, default=0)
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
+def _unique(texts: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(texts))
