@@ -1,0 +1,119 @@
+"""What the scripts of experiments/ share: a folder with a store, the sweeps that fill it, and their plots."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from teachsim.cli.support import run_command
+from teachsim.core.errors import InputError
+from teachsim.loop.setup import Options
+from teachsim.sweeps.cells import Cell, CellMaker
+from teachsim.sweeps.results import PROVENANCE, write_json_lines
+from teachsim.sweeps.runner import Execution, Work, run_cells
+from teachsim.sweeps.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the records and the plots go.")]
+Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker processes. By default one for each core.")]
+
+
+class Experiment:
+    """Making one proves that the folder can be written. Trials that it already holds are not run again."""
+
+    def __init__(self, name: str, out: Path, jobs: int | None = None) -> None:
+        self.name, self.folder = name, out.expanduser()
+        self.interrupted = False
+        self._jobs = jobs
+        self._maker = CellMaker()
+        self._rows: dict[tuple[str, int], dict[str, Any]] = {}
+        self._tried: set[str] = set()
+        with self._writing():
+            self.folder.mkdir(parents=True, exist_ok=True)
+            if not os.access(self.folder, os.W_OK):
+                raise InputError(f"cannot write to {self.folder}: it is read-only")
+
+    def cell(self, task: str, learner: str, teacher: str, **options: Any) -> Cell:
+        """The options are those of ``teachsim.run``. Raises ``InputError`` if the pieces cannot work together."""
+        with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
+            return self._maker.make(task, learner, teacher, Options(**options))
+
+    def run(self, work: Work, time_limit: float | None = None) -> "pd.DataFrame":
+        """The trials of these cells and seeds, in that order. After Ctrl-C, those that had finished."""
+        from teachsim.analysis.frame import rows_to_frame
+
+        keys = {cell.key for cell, _ in work}
+        # What failed in an earlier run gets another chance, and what failed in this one does not.
+        execution = Execution(self._jobs, time_limit=time_limit, retry_failed=not keys & self._tried)
+        self._tried |= keys
+        try:
+            if not self.interrupted:
+                run_cells(self.folder, work, execution, {}, _command(self.name))
+        except KeyboardInterrupt:
+            self.interrupted = True
+            print("Interrupted. The finished trials are kept, and the same command goes on.", file=sys.stderr)
+        with Store(self.folder) as store:
+            stored = {(row["task"], row["learner"], row["teacher"], row["seed"]): row for row in store.rows()}
+        rows = {
+            (cell.key, seed): stored[place]
+            for cell, seeds in work
+            for seed in seeds
+            if (place := (cell.task.given, cell.learner.given, cell.teacher.given, seed)) in stored
+        }
+        self._rows |= rows
+        if not rows:
+            self.finish()
+        return rows_to_frame(list(rows.values()), PROVENANCE)
+
+    def save_plot(self, ax: "Axes", name: str | None = None) -> None:
+        """Saves the whole figure that the axes belong to."""
+        from teachsim.analysis.style import save
+
+        paths = [self.folder / f"{name or self.name}.{suffix}" for suffix in ("png", "pdf")]
+        with self._writing():
+            save(ax, paths)
+        print(f"Wrote {paths[0]} and {paths[1].name}.", file=sys.stderr)
+
+    def finish(self) -> NoReturn:
+        """Write this run's records, and exit: with 1 if a trial raised or crashed, and 130 after Ctrl-C."""
+        if self._rows:
+            with self._writing(), (self.folder / "records.jsonl").open("w", encoding="utf-8") as file:
+                write_json_lines(self._rows.values(), file)
+        first: dict[tuple[str, str], str] = {}  # later messages tend to differ only in the size
+        for row in self._rows.values():
+            if row["failure"] in ("raised", "crashed"):
+                named = row["learner"] in row["message"] or row["teacher"] in row["message"]
+                who = "" if named else f"learner {row['learner']!r} with teacher {row['teacher']!r}: "
+                first.setdefault((row["learner"], row["teacher"]), who + row["message"])
+        for message in dict.fromkeys(first.values()):
+            print(f"error: {message}", file=sys.stderr)
+        raise typer.Exit(130 if self.interrupted else int(bool(first)))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = "it is a file, not a folder" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(f"cannot write to {self.folder}: {cause}") from None
+
+
+def _command(name: str) -> str:
+    return shlex.join(["teachsim", "experiment", name, *_arguments])
+
+
+_arguments: list[str] = []
+
+
+def run_experiment(name: str, function: Callable[..., Any], argv: Sequence[str] | None) -> None:
+    """The ``main`` of a script. ``argv`` is None where the script is run by its path."""
+    _arguments[:] = sys.argv[1:] if argv is None else argv
+    run_command(function, _arguments, None if argv is None else f"teachsim experiment {name}")
