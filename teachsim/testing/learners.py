@@ -1,0 +1,132 @@
+"""The contract of a learner."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+
+from teachsim.core.errors import Stalled, describe_exception
+from teachsim.core.examples import Examples
+from teachsim.core.hypothesis import as_hypothesis
+from teachsim.core.learner import Learner, Unrealizable
+from teachsim.loop.setup import random_stream
+from teachsim.registry.building import build_learner
+from teachsim.registry.catalog import TEACHERS
+from teachsim.testing.cases import Case, choose_cases, is_accepted
+from teachsim.testing.hypotheses import Behaviour, Inspector
+from teachsim.testing.trials import check_seeding, play, probe
+
+_FURTHER_TEACHERS = ("random-counterexample:n=3", "iid")
+
+
+def check_learner(learner: object, *, task: object = None, teacher: object = None, budget: int | None = None) -> None:
+    """Raise ``AssertionError``, saying what to fix, unless the learner keeps its contract.
+
+    It must cope with no examples, one class, batches, repeats and don't-cares, and a seed must fix what it does.
+    Its hypotheses must be immutable, and ``offers``, ``copyable`` and ``count_harmless`` must be true. It need not
+    become exact. Each piece is what ``teachsim.run`` takes. By default it meets several small tasks and teachers,
+    with a budget of 8 samples, or 200 if it is active.
+
+    >>> check_learner("max-margin")
+    """
+    built = build_learner(learner).piece
+    if budget is None:
+        budget = 8 if isinstance(built, Learner) else 200
+    teachers = ["random-counterexample", "iid", *TEACHERS.names()] if teacher is None else [teacher]
+    cases = choose_cases("learner", learner, teachers, task, budget)
+    main = cases[0]
+    others = [replace(main, partner=other, seed=1) for other in (_FURTHER_TEACHERS if teacher is None else teachers)]
+    cases += filter(is_accepted, others)
+    firsts = []
+    for case in cases:
+        inspector = Inspector(case)
+        firsts.append(play(case, inspector.watch))
+        inspector.look_back()
+    # One object for all trials shows whether start() forgets the last one.
+    check_seeding([replace(case, piece=built) for case in cases], firsts)
+    if isinstance(built, Learner):
+        _check_one_class_starts(main)
+        if built.copyable:
+            _check_copies(main)
+        if type(built).count_harmless is not Learner.count_harmless:
+            _check_harmless(main, one_by_one=True)
+            _check_harmless(main, one_by_one=False)
+
+
+class _Lesson:
+    """A passive learner that is fed directly, with examples that no teacher can be relied on to choose."""
+
+    def __init__(self, case: Case) -> None:
+        setup = case.prepare()
+        assert isinstance(setup.learner.piece, Learner)
+        self.learner = setup.learner.piece
+        self.examples = probe(setup.task.piece)
+        self._inspector = Inspector(case)
+        self.learner.start(setup.domain, random_stream(case.seed, "learner"))
+        self.behaviour = self.give()
+
+    def give(self, examples: Examples | None = None, learner: Learner | None = None) -> Behaviour:
+        learner = self.learner if learner is None else learner
+        if examples is not None:
+            learner.update(examples)
+        self.behaviour = self._inspector.see(as_hypothesis(learner.hypothesis()))
+        return self.behaviour
+
+
+@contextmanager
+def _feeding(case: Case, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (Stalled, Unrealizable):  # true outcomes
+        pass
+    except AssertionError as error:
+        error.add_note(f"This happened {what}.")
+        raise
+    except Exception as error:
+        raise case.failure(f"{what}, the learner raised {describe_exception(error)}") from error
+
+
+def _check_one_class_starts(case: Case) -> None:
+    for label in (0, 1):
+        with _feeding(case, f"when its first batch held only the label {label}, with a repeat"):
+            lesson = _Lesson(case)
+            if len(rows := np.flatnonzero(lesson.examples.labels == label)[:2]):
+                lesson.give(lesson.examples[rows[[0, -1, 0]]])
+                lesson.give(lesson.examples[:5])
+
+
+def _check_copies(case: Case) -> None:
+    advice = "make copy.deepcopy give an independent learner, or set copyable = False"
+    with _feeding(case, f"when it was copied ({advice})"):
+        lesson = _Lesson(case)
+        first, second, other = lesson.examples[:2], lesson.examples[2:5], lesson.examples[5:13]
+        lesson.give(first)
+        expected = lesson.give(second)
+        lesson = _Lesson(case)
+        lesson.give(first)
+        twin, stray = deepcopy(lesson.learner), deepcopy(lesson.learner)
+        with _feeding(case, f"when a copy was taught ({advice})"):
+            lesson.give(other, stray)
+        if lesson.give(second) != expected:
+            raise case.failure(f"teaching a copy changed the learner itself; {advice}")
+        if lesson.give(second, twin) != expected:
+            raise case.failure(f"a copy learned something else than the learner from the same examples; {advice}")
+
+
+def _check_harmless(case: Case, one_by_one: bool) -> None:
+    with _feeding(case, "when count_harmless was tried"):
+        lesson = _Lesson(case)
+        upcoming = lesson.examples[: 4 * case.budget]
+        promised = 0
+        while len(upcoming):
+            before, claim = lesson.behaviour, lesson.learner.count_harmless(upcoming)
+            if not isinstance(claim, Integral) or claim < 0:
+                raise case.failure(f"count_harmless must give a whole number from 0 up, not {claim!r}")
+            promised = max(promised, claim)
+            size = 1 if one_by_one else max(1, promised)
+            if lesson.give(upcoming[:size]) != before and promised:
+                raise case.failure("count_harmless counted an example that changed the hypothesis; 0 is always right")
+            upcoming, promised = upcoming[size:], max(0, promised - size)

@@ -1,0 +1,266 @@
+"""Everything in the registry keeps its contract, and each check catches a piece that does not."""
+
+import itertools
+import random
+import threading
+
+import numpy as np
+import pytest
+
+import teachsim
+from helpers import cube
+from teachsim import Draw, Equivalence, Linear, Membership
+from teachsim.registry.catalog import LEARNERS, TEACHERS
+from teachsim.testing import check_learner, check_teacher
+
+# A new built-in is checked by its bare name. List specs here if it needs options, is slow with its defaults,
+# or has options that take another path through its code.
+SPECS = {
+    "max-margin": ["max-margin", "max-margin:solver=cvxpy"],
+    "soft-margin": ["soft-margin", "soft-margin:penalty=l1"],
+    "random-counterexample": ["random-counterexample", "random-counterexample:n=5"],
+}
+
+
+def specs(catalog):
+    return [spec for name in sorted(catalog.built_in) for spec in SPECS.get(name, [name])]
+
+
+@pytest.mark.parametrize("spec", specs(LEARNERS))
+def test_every_built_in_learner(spec):
+    check_learner(spec)
+
+
+@pytest.mark.parametrize("spec", specs(TEACHERS))
+def test_every_built_in_teacher(spec):
+    check_teacher(spec)
+
+
+class Perceptron(teachsim.Learner):
+    offers = frozenset({"linear", "scores"})
+    cheap = True
+
+    def start(self, domain, rng):
+        self.w = rng.integers(-1, 2, domain.n_inputs + 1)
+
+    def update(self, examples):
+        for x, label in zip(examples.inputs, examples.labels, strict=True):
+            self.w += (label - int(self.w @ [*x, 1] >= 0)) * np.array([*x, 1])
+
+    def hypothesis(self):
+        return Linear(self.w[:-1], self.w[-1])
+
+    def count_harmless(self, examples):
+        return int(np.append(self.hypothesis().predict(examples.inputs) != examples.labels, True).argmax())
+
+
+def variant(**members):
+    return type("Variant", (Perceptron,), members)
+
+
+def memoriser(domain, rng):
+    positives = set()
+    yield Membership(rng.integers(0, 2, (2, domain.n_inputs)))
+    while True:
+        answer = yield Equivalence(lambda xs, known=frozenset(positives): [x.tobytes() in known for x in xs])
+        positives |= {x.tobytes() for x in answer.inputs[answer.labels == 1]}
+
+
+def gives_up(domain):
+    yield Draw(3)
+
+
+def domain_of(task):
+    inputs = task.as_inputs(cube(task.n_inputs))
+    return inputs[task.contains(inputs)]
+
+
+class InOrder:
+    def __init__(self):
+        self.shown = 0
+
+    def __call__(self, view):
+        inputs = domain_of(view.task)
+        if self.shown == len(inputs):
+            raise teachsim.Stalled
+        self.shown += 1
+        return inputs[self.shown - 1 : self.shown]
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [Perceptron, Perceptron(), variant(streaming=True), memoriser, gives_up, lambda examples: lambda x: x[:, 0]],
+)
+def test_sound_learners_pass_whatever_their_outcome(learner):
+    check_learner(learner)
+
+
+@pytest.mark.parametrize("teacher", [InOrder, InOrder(), lambda view: view.task.sample(50, view.rng, "uniform")])
+def test_sound_teachers_pass_whatever_their_outcome(teacher):
+    check_teacher(teacher)
+
+
+def test_partners_are_found_in_the_registry_or_given():
+    class Words(teachsim.Task):
+        offers = frozenset({"words"})
+
+        def label(self, inputs):
+            return np.array([len(word) % 2 for word in inputs])
+
+        def sample(self, n, rng, distribution):
+            return ["a" * length for length in rng.integers(1, 6, n)]
+
+    def reader(examples):
+        known = dict(zip(examples.inputs, examples.labels, strict=True))
+        return lambda words: [known.get(word, 0) for word in words]
+
+    teachsim.register_teacher("speller", lambda view: ["aa"], needs=["words"])
+    with pytest.raises(AssertionError, match="pass a task= and a learner=.*'words'"):
+        check_teacher("speller")
+    check_teacher("speller", task=Words(), learner=reader)
+    teachsim.register_task("words", Words)
+    teachsim.register_learner("reader", reader, needs=["words"])
+    check_teacher("speller")
+    check_learner("reader")
+    with pytest.raises(teachsim.InputError, match="did you mean 'speller'"):
+        check_teacher("speler")
+
+
+class NeverForgets(teachsim.Teacher):
+    rounds = 0
+
+    def start(self, task, learner):
+        pass
+
+    def __call__(self, view):
+        self.rounds += 1
+        return view.counterexamples(self.rounds)
+
+
+class CrashesAtStart(InOrder):
+    def start(self, task, learner):
+        return task.depth
+
+
+def with_a_positive(view):
+    inputs = domain_of(view.task)
+    return [inputs[view.task.label(inputs) == 1][0], *view.counterexamples(1)]
+
+
+ROUNDS = itertools.count()
+
+
+@pytest.mark.parametrize(
+    ("teacher", "cause"),
+    [
+        (lambda view: view.counterexamples(1 + int(random.random() > 2)), "global generator of random"),
+        (lambda view: view.counterexamples(1 + int(np.random.rand() > 2)), "global generator of numpy"),
+        (lambda view: view.task.sample(2, np.random.default_rng(), "uniform"), "same seed"),
+        (lambda view: view.task.sample(2, np.random.default_rng(next(ROUNDS)), "uniform"), "same seed"),
+        (NeverForgets, "reset the rest in start"),
+        (CrashesAtStart, "AttributeError.*To refuse a pairing"),
+        (lambda view: [view.history.inputs[-1]], "after 0 examples.*IndexError"),
+        (with_a_positive, "labels are all 0"),
+        (lambda view: view.rng.integers(0, 2, (4, view.task.n_inputs)), "is a don't-care"),
+        (lambda view: np.full((1, view.task.n_inputs), 2), "ended as an error"),
+        (lambda view: view.counterexamples(1)[:0], "returned no inputs"),
+        (lambda view: view.counterexamples(1 // (view.remaining + len(view.history) - 1) + 1), "budget of 1\\)"),
+    ],
+)
+def test_a_broken_teacher_is_caught(teacher, cause):
+    with pytest.raises(AssertionError, match=cause):
+        check_teacher(teacher)
+
+
+class Upside(teachsim.Hypothesis):
+    def __init__(self, linear):
+        self.linear = linear
+
+    def predict(self, inputs):
+        return self.linear.predict(inputs)
+
+    def scores(self, inputs):
+        return -self.linear.scores(inputs)
+
+
+class AllAlike(Upside):
+    def same_as(self, other):
+        return True
+
+
+def keeps_weights(self, domain, rng):
+    if len(getattr(self, "w", ())) != domain.n_inputs + 1:
+        Perceptron.start(self, domain, rng)
+
+
+def holds_a_lock(self, domain, rng):
+    Perceptron.start(self, domain, rng)
+    self.lock = threading.Lock()
+
+
+def shallow_copy(self, memo):
+    copy = type(self)()
+    copy.w = self.w
+    return copy
+
+
+def blank_copy(self, memo):
+    copy = type(self)()
+    copy.w = np.full_like(self.w, 9)
+    return copy
+
+
+def needs_both_classes(examples):
+    if len(examples):
+        examples.inputs[examples.labels == 1][0]
+    return lambda x: x[:, 0]
+
+
+def refuses_repeats(self, examples):
+    if len(np.unique(examples.inputs, axis=0)) < len(examples):
+        raise ValueError("singular matrix")
+    Perceptron.update(self, examples)
+
+
+def shares_its_table(domain):
+    positives = set()
+    while True:
+        answer = yield Equivalence(lambda xs: [x.tobytes() in positives for x in xs])
+        positives.update(x.tobytes() for x in answer.inputs[answer.labels == 1])
+
+
+NO_SHORTCUT = {"count_harmless": teachsim.Learner.count_harmless}
+PLAIN = {"offers": (), **NO_SHORTCUT}
+
+
+@pytest.mark.parametrize(
+    ("learner", "cause"),
+    [
+        (lambda examples: Linear(examples.inputs[0]), "after 0 examples.*IndexError"),
+        (needs_both_classes, "IndexError"),
+        (variant(update=lambda self, batch: batch.labels.item()), "ValueError"),
+        (variant(update=refuses_repeats, **NO_SHORTCUT), "with a repeat.*singular"),
+        (variant(start=lambda self, domain, rng: Perceptron.start(self, domain, np.random.default_rng())), "same seed"),
+        (lambda examples: Linear(np.random.rand(examples.inputs.shape[1])), "global generator of numpy"),
+        (variant(start=keeps_weights), "reset the rest in start"),
+        (variant(**PLAIN, hypothesis=lambda self: lambda x: x @ self.w[:-1] + self.w[-1] >= 0), "immutable"),
+        (shares_its_table, "immutable"),
+        (variant(hypothesis=lambda self: Perceptron.hypothesis(self).predict), "offers 'linear'"),
+        (variant(offers=["formula"]), "offers 'formula'"),
+        (variant(offers=["scores"], hypothesis=lambda self: Perceptron.hypothesis(self).predict), "offers 'scores'"),
+        (variant(offers=["scores"], hypothesis=lambda self: Upside(Perceptron.hypothesis(self))), "scores must be"),
+        (variant(**PLAIN, hypothesis=lambda self: AllAlike(Perceptron.hypothesis(self))), "same_as"),
+        (variant(start=holds_a_lock), "copyable = False"),
+        (variant(__deepcopy__=shallow_copy), "teaching a copy changed"),
+        (variant(__deepcopy__=blank_copy), "a copy learned something else"),
+        (variant(count_harmless=lambda self, batch: Perceptron.count_harmless(self, batch) + 1), "count_harmless"),
+        (variant(count_harmless=lambda self, batch: -1), "whole number"),
+    ],
+)
+def test_a_broken_learner_is_caught(learner, cause):
+    with pytest.raises(AssertionError, match=cause):
+        check_learner(learner)
+
+
+def test_a_learner_that_says_it_cannot_be_copied_is_not():
+    check_learner(variant(start=holds_a_lock, copyable=False))
