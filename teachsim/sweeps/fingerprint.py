@@ -5,6 +5,7 @@ no file of its own, so there it is the function or class itself, with everything
 """
 
 import ast
+import dis
 import functools
 import hashlib
 import inspect
@@ -12,7 +13,7 @@ import pickle
 import sys
 import sysconfig
 import types
-from collections.abc import Iterator
+from collections.abc import ItemsView, Iterator, KeysView, ValuesView
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,15 @@ _CLASS_BOOKKEEPING = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames
 
 
 def fingerprint(source: object, plugin_file: str | None = None) -> str:
+    return _walk_from(source, plugin_file).digest.hexdigest()
+
+
+def own_files(source: object, plugin_file: str | None = None) -> dict[str, bytes]:
+    """The path and the text of each of the user's files that the fingerprint covers."""
+    return _walk_from(source, plugin_file).files
+
+
+def _walk_from(source: object, plugin_file: str | None) -> "_Walk":
     walk = _Walk()
     walk.visit(source)
     if plugin_file is not None:
@@ -30,7 +40,7 @@ def fingerprint(source: object, plugin_file: str | None = None) -> str:
     module = sys.modules.get(getattr(source, "__module__", ""))
     if module is not None and _is_library(module):
         walk.visit_package(module)
-    return walk.digest.hexdigest()
+    return walk
 
 
 def _file_of(module: types.ModuleType) -> str | None:
@@ -50,8 +60,8 @@ def _in_library_folder(path: str) -> bool:
 class _Walk:
     def __init__(self) -> None:
         self.digest = hashlib.sha256()
-        self._seen: dict[int, object] = {}  # holding the objects keeps their ids from being reused
-        self._files: set[Path] = set()
+        self._seen: dict[int, tuple[int, object]] = {}  # holding the objects keeps their ids from being reused
+        self.files: dict[str, bytes] = {}
 
     def _add(self, *parts: object) -> None:
         for part in parts:
@@ -60,7 +70,7 @@ class _Walk:
 
     def _first_time(self, value: object) -> bool:
         new = id(value) not in self._seen
-        self._seen[id(value)] = value
+        self._seen.setdefault(id(value), (len(self._seen), value))
         return new
 
     def visit(self, value: Any) -> None:
@@ -74,9 +84,11 @@ class _Walk:
             self._add(value.__name__ if _is_library(value) else "module")
             self._visit_module(value)
         elif not self._first_time(value):
-            self._add("again")
-        elif isinstance(value, list | dict):
-            self._visit_all(type(value).__name__, *(value.items() if isinstance(value, dict) else value))
+            self._add("again", self._seen[id(value)][0])
+        elif isinstance(value, dict | types.MappingProxyType):
+            self._visit_all(type(value).__name__, getattr(value, "default_factory", None), *value.items())
+        elif isinstance(value, list | KeysView | ValuesView | ItemsView):
+            self._visit_all(type(value).__name__, *value)
         elif isinstance(value, types.CodeType):
             self._visit_all(value.co_code, value.co_consts, value.co_names, value.co_varnames)
         elif isinstance(value, types.FunctionType | type):
@@ -100,17 +112,21 @@ class _Walk:
             self._visit_all(value.__bases__, {k: v for k, v in vars(value).items() if k not in _CLASS_BOOKKEEPING})
             return
         cells = [cell.cell_contents for cell in value.__closure__ or () if cell != types.CellType()]
-        self._visit_all(value.__code__, value.__defaults__, value.__kwdefaults__, cells)
+        self._visit_all(value.__code__, value.__defaults__, value.__kwdefaults__, cells, vars(value))
         if module is None or not (_file_of(module) or _is_library(module)):
             used = dict.fromkeys(_names_in(value.__code__))
             self.visit({name: value.__globals__[name] for name in used if name in value.__globals__})
+            for imported in _own_imports(Path.cwd() / "cell", "\n".join(_imports_in(value.__code__)).encode()):
+                self.visit_file(imported)
 
     def _visit_object(self, value: Any) -> None:
         self.visit(type(value))
         if isinstance(value, functools.partial):
             self._visit_all(value.func, value.args, value.keywords)
         elif isinstance(value, property):
-            self.visit(value.fget)
+            self._visit_all(value.fget, value.fset)
+        elif isinstance(value, classmethod):
+            self.visit(value.__func__)
         elif isinstance(value, types.MethodType):
             self._visit_all(value.__func__, value.__self__)
         elif callable(value) and (inner := inspect.unwrap(value)) is not value:  # cached or compiled
@@ -119,19 +135,22 @@ class _Walk:
             self._add(value.shape, value.dtype, value.tobytes())
         else:
             try:
-                _, *state = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL - 1)
+                recipe = value.__reduce_ex__(pickle.HIGHEST_PROTOCOL - 1)
             except Exception:  # a lock or an open file, which holds no result
                 return
-            self._visit_all(*(list(part) if isinstance(part, Iterator) else part for part in state))
+            if isinstance(recipe, str):  # a compiled function, which is known by its name
+                self._add(getattr(value, "__module__", None), recipe)
+            else:
+                self._visit_all(*(_lasting(part, type(value)) for part in recipe))
 
     def _visit_module(self, module: types.ModuleType) -> None:
         if (file := _file_of(module)) is not None and not _is_library(module):
             self.visit_file(Path(file))
 
     def visit_file(self, path: Path) -> None:
-        if path not in self._files:
-            self._files.add(path)
-            self._add(source := loaded_plugins().get(str(path)) or _read(path))
+        if str(path := path.resolve()) not in self.files:
+            source = self.files[str(path)] = loaded_plugins().get(str(path)) or _read(path)
+            self._add(source)
             for imported in _own_imports(path, source):
                 self.visit_file(imported)
 
@@ -142,6 +161,14 @@ class _Walk:
             return
         files = sorted(Path(file).parent.rglob("*.py")) if hasattr(package, "__path__") else [Path(file)]
         self._add(*map(_read, files))
+
+
+def _lasting(state: object, owner: type) -> object:
+    """A part of an object's state, without the cached properties that mere use fills in."""
+    if isinstance(state, dict):
+        cached = {name for name in state if isinstance(getattr(owner, str(name), None), functools.cached_property)}
+        return {name: value for name, value in state.items() if name not in cached}
+    return list(state) if isinstance(state, Iterator) else state
 
 
 def _own_imports(path: Path, source: bytes) -> Iterator[Path]:
@@ -170,10 +197,24 @@ def _own_imports(path: Path, source: bytes) -> Iterator[Path]:
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+    """The globals that it reads. ``co_names`` would add attributes, such as the rng of ``view.rng``."""
+    reads = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
+    yield from (step.argval for step in dis.get_instructions(code) if step.opname in reads)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _names_in(constant)
+
+
+def _imports_in(code: types.CodeType) -> Iterator[str]:
+    """Its import statements, spelled again, since a notebook's function has no text to read."""
+    module = ""
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME" and (module := step.argval):
+            yield f"import {module}"
+        elif step.opname == "IMPORT_FROM" and module:
+            yield f"from {module} import {step.argval}"
+        elif isinstance(step.argval, types.CodeType):
+            yield from _imports_in(step.argval)
 
 
 def _read(path: Path) -> bytes:

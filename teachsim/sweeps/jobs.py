@@ -20,6 +20,7 @@ from teachsim.registry.catalog import CATALOGS, LEARNERS, TASKS, TEACHERS
 from teachsim.registry.plugins import loaded_plugins
 from teachsim.registry.specs import Spec
 from teachsim.sweeps.cells import Cell
+from teachsim.sweeps.fingerprint import own_files
 from teachsim.sweeps.store import Result
 
 _PACKAGES = ("cvxpy", "jax", "jaxlib", "numba", "numpy", "optax", "oxidd", "python-flint", "python-sat", "scipy")
@@ -35,6 +36,8 @@ class Context:
     """The path and the text of each plugin file."""
     entries: bytes
     """The other registered pieces, such as a notebook's, pickled with their code."""
+    modules: dict[str, bytes]
+    """The text of the user's files that the pieces import, by path."""
 
     @staticmethod
     def of(cells: Iterable[Cell]) -> "Context":
@@ -50,8 +53,9 @@ class Context:
         }
         entries = {(kind, name): CATALOGS[kind].find(name) for kind, name in sorted(used)}
         needed = {entry.plugin for entry in entries.values()}
-        pickled = {}
+        pickled, modules = {}, {}
         for (kind, name), entry in entries.items():
+            modules.update(own_files(entry.load(), entry.plugin))
             try:
                 pickled[kind, name] = None if entry.plugin else cloudpickle.dumps(entry)
             except Exception as error:
@@ -59,7 +63,7 @@ class Context:
                     f"{kind} {name!r} cannot be sent to a worker ({error}); put it in a plugin file"
                 ) from None
         plugins = [(path, source) for path, source in loaded_plugins().items() if path in needed]
-        return Context(uuid.uuid4().hex, list(sys.path), plugins, cloudpickle.dumps(pickled))
+        return Context(uuid.uuid4().hex, list(sys.path), plugins, cloudpickle.dumps(pickled), modules)
 
 
 @dataclass(frozen=True)

@@ -57,8 +57,7 @@ def run_cells(
     out: str | os.PathLike[str], work: Work, execution: Execution, study: Mapping[str, Any], command: str | None = None
 ) -> SweepSummary:
     """``study`` and ``command`` are stored so that a report can say how to get these results again."""
-    unique = {cell.key: (cell, seeds) for cell, seeds in reversed(work)}  # the first spelling wins
-    ordered = [unique[key] for key in dict.fromkeys(cell.key for cell, _ in work)]
+    ordered = _merged(work)
     context = Context.of(cell for cell, _ in ordered)
     with closing(_open_pool(context, execution)) as pool, Store(out, write=True) as store:
         ids = store.begin_sweep(study, command, [(cell.key, cell.slot, cell.describe()) for cell, _ in ordered])
@@ -73,6 +72,16 @@ def run_cells(
             if (failed := store.first_failure(i, seeds))
         ]
         return SweepSummary(ran, dict(outcomes), store.count_superseded(), failures)
+
+
+def _merged(work: Work) -> Work:
+    """A cell that is given twice keeps its first spelling, and the seeds of both."""
+    merged: dict[str, tuple[Cell, Sequence[int]]] = {}
+    for cell, seeds in work:
+        first, earlier = merged.setdefault(cell.key, (cell, seeds))
+        if earlier is not seeds and earlier != seeds:
+            merged[cell.key] = first, sorted({*earlier, *seeds})
+    return list(merged.values())
 
 
 def _open_pool(context: Context, execution: Execution) -> Pool:

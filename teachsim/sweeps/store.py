@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from teachsim.core.errors import InputError
+from teachsim.registry.specs import Spec
 
 FILE_NAME = "trials.sqlite"
 FORMAT_VERSION = 1
@@ -32,7 +33,7 @@ _SCHEMA = """
         environment INTEGER NOT NULL REFERENCES environments, record TEXT NOT NULL, transcript BLOB);
     CREATE UNIQUE INDEX trials_by_cell ON trials (cell, seed)
 """
-_IS_CURRENT = "cells.last_sweep = (SELECT max(last_sweep) FROM cells AS other WHERE other.slot = cells.slot)"
+_KINDS = ("task", "learner", "teacher")
 
 
 class Result(NamedTuple):
@@ -43,6 +44,23 @@ class Result(NamedTuple):
     versions: str
     record: str
     transcript: bytes | None = None
+
+
+class _StoredCell(NamedTuple):
+    id: int
+    sweep: int
+    description: dict[str, Any]
+    current: bool
+
+
+def _origin(short: str) -> str:
+    """The name or the file that a spec's code comes from, whatever its other options."""
+    name = short.partition(":")[0]
+    if name == "file":
+        with suppress(InputError, KeyError):
+            return f"file:{Spec.parse(short).options['path']}"
+        return short
+    return name
 
 
 class Store:
@@ -178,31 +196,44 @@ class Store:
             (cell, result.seed, result.outcome, self._environments[result.versions], result.record, result.transcript),
         )
 
+    def _cells(self) -> list[_StoredCell]:
+        """A cell is superseded by a later sweep of its specs, or by one with another version of its code or file."""
+        query = "SELECT id, last_sweep, slot, description FROM cells ORDER BY last_sweep DESC, position DESC"
+        latest_sweep: dict[str, int] = {}
+        latest_content: dict[tuple[str, str], tuple[int, str]] = {}
+        cells = []
+        for cell, sweep, slot, text in self._db.execute(query).fetchall():
+            description = json.loads(text)
+            current = latest_sweep.setdefault(slot, sweep) == sweep
+            for kind in _KINDS:
+                if content := description[kind].get("content"):
+                    origin = kind, _origin(description[kind]["short"])
+                    last, last_content = latest_content.setdefault(origin, (sweep, content))
+                    current &= last == sweep or last_content == content
+            cells.append(_StoredCell(cell, sweep, description, current))
+        return cells[::-1]
+
     def count_superseded(self) -> int:
-        query = f"SELECT count(*) FROM cells JOIN trials ON cell = cells.id WHERE NOT {_IS_CURRENT}"
-        return int(self._db.execute(query).fetchone()[0])
+        query = "SELECT count(*) FROM trials WHERE cell = ?"
+        return sum(self._db.execute(query, (cell.id,)).fetchone()[0] for cell in self._cells() if not cell.current)
 
     def sweeps(self) -> list[dict[str, Any]]:
         """The sweeps that current cells belong to, oldest first: ``started``, ``study`` and ``command``."""
-        found = self._db.execute(
-            f"SELECT started, study, command FROM sweeps WHERE id IN (SELECT last_sweep FROM cells WHERE {_IS_CURRENT})"
-            " ORDER BY id"
-        )
-        return [{"started": at, "study": json.loads(study), "command": command} for at, study, command in found]
+        current = {cell.sweep for cell in self._cells() if cell.current}
+        return [
+            {"started": started, "study": json.loads(study), "command": command}
+            for sweep, started, study, command in self._db.execute("SELECT * FROM sweeps ORDER BY id")
+            if sweep in current
+        ]
 
     def rows(self, superseded: bool = False, transcripts: bool = False) -> Iterator[dict[str, Any]]:
         """Each trial's record with its provenance, in the order of the grid and then of the seeds."""
-        cells = self._db.execute(
-            f"SELECT id, description, {_IS_CURRENT} FROM cells ORDER BY last_sweep, position"
-        ).fetchall()
         parsed_versions: dict[str, Any] = {}
-        for cell, text, current in cells:
+        for cell, _, description, current in self._cells():
             if not (current or superseded):
                 continue
-            description = json.loads(text)
-            kinds = ("task", "learner", "teacher")
-            names = {kind: description[kind]["given"] for kind in kinds}
-            resolved = {f"resolved_{kind}": description[kind]["resolved"] for kind in kinds}
+            names = {kind: description[kind]["given"] for kind in _KINDS}
+            resolved = {f"resolved_{kind}": description[kind]["resolved"] for kind in _KINDS}
             for record, versions, transcript in self._trials_of(cell, transcripts):
                 if versions not in parsed_versions:
                     parsed_versions[versions] = json.loads(versions)

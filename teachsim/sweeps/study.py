@@ -17,6 +17,11 @@ from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog
 MAX_SEEDS = 10**9
 MAX_FILE_BYTES = 1 << 22
 DEFAULT_CHECKPOINTS = "geometric:ratio=2"
+_PASTED = {
+    "[\u2018\u2019\u201c\u201d]": "TOML needs straight quotes",
+    "\u00a0": "replace the no-break spaces with plain ones",
+    "```": "remove the lines with ```",
+}
 _SEED_RANGE = re.compile(r"\s*(\d{1,19})\s*\.\.\s*(\d{1,19})\s*")
 
 
@@ -65,7 +70,7 @@ def read_study(path: str | os.PathLike[str]) -> Study:
     except RecursionError:
         raise InputError(f"{path}: its lists are nested too deeply") from None
     except ValueError as error:  # TOML's own errors name the line
-        hint = "; TOML needs straight quotes" if re.search("[\u2018\u2019\u201c\u201d]", text) else ""
+        hint = next((f"; {advice}" for signs, advice in _PASTED.items() if re.search(signs, text)), "")
         raise InputError(f"{path}: {error}{'' if isinstance(error, InputError) else hint}") from None
 
 
@@ -96,7 +101,7 @@ def _seeds(value: object) -> Sequence[int]:
     seeds: Sequence[int]
     if isinstance(value, str):
         if (ends := _SEED_RANGE.fullmatch(value)) is None:
-            raise InputError(f'seeds is a number of seeds, a list, or a range such as "100..119", not {value!r}')
+            raise InputError(f'seeds is a number without quotes, a list, or a range such as "100..119", not {value!r}')
         seeds = range(int(ends[1]), int(ends[2]) + 1)
     elif isinstance(value, range) and value.step == 1 and value.start >= 0:
         seeds = value

@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from typing import IO, Any
 
 from teachsim.core.errors import InputError
 from teachsim.sweeps.jobs import Context, Job, failure
@@ -93,17 +93,36 @@ class Supervisor:
             process.kill()
 
 
+def _tie(group: int, their_end: int, our_end: int) -> IO[bytes]:
+    """Have Linux kill a process group when our end of an unused pipe closes, as it does when this process dies.
+
+    A worker also watches for that itself, but it cannot inside a long call that holds the interpreter's lock.
+    """
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(their_end, fcntl.F_SETOWN, -group)
+            fcntl.fcntl(their_end, fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(their_end, fcntl.F_SETFL, os.O_ASYNC)
+    os.close(their_end)
+    return os.fdopen(our_end, "wb")
+
+
 class _Process:
     def __init__(self, threads: int) -> None:
         # One BLAS thread everywhere, so that float results do not depend on the number of workers.
         limits = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+        lifeline = os.pipe() if sys.platform == "linux" else ()
         self._popen = subprocess.Popen(
             [sys.executable, "-P", "-m", "teachsim.sweeps.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**limits, "NUMBA_NUM_THREADS": str(threads), **os.environ},
             start_new_session=True,  # Ctrl-C is for the sweep, which then ends its workers
+            pass_fds=lifeline[:1],
         )
+        self._lifeline = _tie(self._popen.pid, *lifeline) if lifeline else None
         self._replies: queue.SimpleQueue[object] = queue.SimpleQueue()
         self._kill_lock = threading.Lock()
         threading.Thread(target=self._listen, daemon=True).start()
@@ -134,6 +153,8 @@ class _Process:
                 with suppress(OSError):
                     os.killpg(self._popen.pid, signal.SIGKILL) if hasattr(os, "killpg") else self._popen.kill()
             status = self._popen.wait()
+            if self._lifeline is not None:
+                self._lifeline.close()
             with suppress(OSError):
                 assert self._popen.stdin is not None
                 self._popen.stdin.close()

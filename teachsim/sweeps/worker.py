@@ -7,17 +7,19 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import IO, Any
 
 from teachsim.core.errors import InputError, describe_exception
 from teachsim.core.task import Task
 from teachsim.loop.setup import prepare, random_stream
-from teachsim.registry.building import build_task, depends_on_seed
+from teachsim.registry.building import build_learner, build_task, build_teacher, depends_on_seed
 from teachsim.registry.catalog import CATALOGS, LEARNERS, TEACHERS
 from teachsim.registry.plugins import run_plugin
 from teachsim.registry.specs import Spec
 from teachsim.running import start_trial
 from teachsim.sweeps.cells import Cell
+from teachsim.sweeps.frozen import freeze_modules
 from teachsim.sweeps.jobs import Context, Job, failure, result_of
 from teachsim.sweeps.store import Result
 
@@ -28,6 +30,9 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # what a plugin prints must not get into the replies
+    if hasattr(os, "register_at_fork"):
+        # A child that kept this pipe open would hide the death of this process from the sweep.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno(), inheritable=False))
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
@@ -36,12 +41,12 @@ def main() -> None:
         replies.flush()
 
     tasks: dict[str, Task] = {}
+    imported: set[tuple[str, str]] = set()
     try:
         _adopt(pickle.loads(inbox.get()))
         while True:
             job: Job = pickle.loads(inbox.get())
-            for catalog, piece in ((LEARNERS, job.cell.learner), (TEACHERS, job.cell.teacher)):
-                catalog.find(Spec.parse(piece.given).name).load()
+            _import_pieces(job.cell, imported)
             reply(None)  # imports are done, so the clock may start
             for seed in job.seeds:
                 reply(_run(job.cell, seed, tasks))
@@ -65,12 +70,26 @@ def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
 
 def _adopt(context: Context) -> None:
     sys.path[:] = [*context.search_path, *(path for path in sys.path if path not in context.search_path)]
+    freeze_modules(context.modules)
     for path, source in context.plugins:
         run_plugin(path, source)
     entries: dict[tuple[str, str], Any] = pickle.loads(context.entries)
     for (kind, name), pickled in entries.items():
         if pickled is not None:
             CATALOGS[kind].add(name, pickle.loads(pickled))
+
+
+def _import_pieces(cell: Cell, done: set[tuple[str, str]]) -> None:
+    """Each is also built once, since a constructor may import a library that takes seconds to load."""
+    for catalog, build, spec in (
+        (LEARNERS, build_learner, cell.learner.given),
+        (TEACHERS, build_teacher, cell.teacher.given),
+    ):
+        if (catalog.kind, spec) not in done:
+            done.add((catalog.kind, spec))
+            catalog.find(Spec.parse(spec).name).load()
+            with suppress(InputError):  # each trial will record it
+                build(spec)
 
 
 def _run(cell: Cell, seed: int, tasks: dict[str, Task]) -> Result:

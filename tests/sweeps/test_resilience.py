@@ -187,3 +187,41 @@ def test_a_scheduler_that_is_not_an_address_is_refused(tmp_path):
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match="cannot reach the Dask scheduler"):
         sweep(tmp_path, tasks="majority", learners="max-margin", teachers="iid", scheduler="nonsense://127.0.0.1:1")
+
+
+def test_no_worker_outlives_its_sweep_inside_a_call_that_holds_the_interpreter(tmp_path, start):
+    study = Study(tmp_path, seeds=1, seconds=0)
+    busy = f"open({str(tmp_path / 'busy')!r}, 'w'); sum(range(10**12))  #"
+    (tmp_path / "slow.py").write_text(PLUGIN.replace("time.sleep", busy))
+    process = start(study.command("--jobs", "1"))
+    wait_until((tmp_path / "busy").exists)
+    [worker] = psutil.Process(process.pid).children()
+    time.sleep(0.2)
+    process.kill()
+    try:
+        wait_until(lambda: gone([worker]), seconds=10)
+    finally:
+        with suppress(psutil.NoSuchProcess):
+            worker.kill()
+
+
+def test_a_crash_is_seen_although_a_forked_child_lives_on(tmp_path, start):
+    study = Study(tmp_path, seeds=1, seconds=0)
+    (tmp_path / "slow.py").write_text(
+        PLUGIN.replace("time.sleep", "import os; os._exit(3) if os.fork() else time.sleep(600)  #")
+    )
+    assert start(study.command("--jobs", "1")).wait(timeout=20) == 1
+    assert load(study.out).failure.tolist() == ["crashed"] * 2
+
+
+def test_imports_in_a_constructor_do_not_count_against_the_time_limit(tmp_path):
+    (tmp_path / "heavy_library.py").write_text("import sys, time\ntime.sleep(2 * ('worker' in sys.argv[0]))\n")
+    (tmp_path / "p.py").write_text("""
+import teachsim
+@teachsim.register_teacher("mine")
+class Mine:
+    def __init__(self): import heavy_library
+    def __call__(self, view): return view.counterexamples(1)
+""")
+    keys = {"tasks": "comparator:m=1", "learners": "max-margin", "teachers": "mine", "plugins": tmp_path / "p.py"}
+    assert sweep(tmp_path, **keys, seeds=2, time_limit=1.5, jobs=1).outcomes == {"exact": 2}

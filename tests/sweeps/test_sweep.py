@@ -237,3 +237,13 @@ def test_a_missing_or_damaged_store_is_named(tmp_path):
         load(tmp_path)
     with pytest.raises(InputError, match="cannot write"):
         sweep(tmp_path / FILE_NAME, **GRID)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("seeds =\u00a02", "no-break"), ("```", "remove the lines"), ('seeds = "2"', "without quotes")]
+)
+def test_what_pasting_leaves_in_a_sweep_file_is_named(tmp_path, cli, line, cause):
+    text = f'tasks = "majority"\nlearners = "max-margin"\nteachers = "iid"\n{line}\n'
+    (tmp_path / "s.toml").write_bytes(text.encode())
+    status, _, err = cli("sweep", tmp_path / "s.toml", "--out", tmp_path)
+    assert status == 2 and cause in err
