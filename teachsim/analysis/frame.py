@@ -1,6 +1,6 @@
 """Trial records as a DataFrame, which is what every table and plot takes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
@@ -19,7 +19,15 @@ def to_frame(records: Iterable[Record]) -> pd.DataFrame:
 def rows_to_frame(rows: Sequence[Mapping[str, Any]], further: Iterable[str] = ()) -> pd.DataFrame:
     """From records as JSON, with ``further`` columns. A field that an older record lacks is missing."""
     types = {field.name: field.type for field in fields(Record)} | dict.fromkeys(further)
-    return pd.DataFrame({name: _column([row.get(name) for row in rows], kind) for name, kind in types.items()})
+    frame = pd.DataFrame({name: _column([row.get(name) for row in rows], kind) for name, kind in types.items()})
+    frame.attrs["teachers"] = tuple(frame["teacher"].unique())  # so that a part of it is drawn in the same colours
+    return frame
+
+
+def results_frame(rows: Sequence[Sequence[Any]], columns: Sequence[str], counts: Collection[str] = ()) -> pd.DataFrame:
+    """A table of results, whose ``counts`` stay exact."""
+    values = {name: [row[place] for row in rows] for place, name in enumerate(columns)}
+    return pd.DataFrame({name: _column(cells, int) if name in counts else cells for name, cells in values.items()})
 
 
 def _column(values: list[Any], declared: Any) -> pd.Series:

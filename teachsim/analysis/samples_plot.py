@@ -12,8 +12,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from teachsim.analysis.sizes import Reference, References, Sizes, find_reference, find_sizes
-from teachsim.analysis.style import Look, new_axes, plain, teacher_looks
-from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Summary, summarise
+from teachsim.analysis.style import GREY, Look, add_legend, looks_in, new_axes, plain
+from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Summary, summarise, warn_of_schedules
 from teachsim.analysis.survival import COUNTED, NEVER_EXACT
 from teachsim.registry.catalog import TASKS
 
@@ -23,9 +23,9 @@ _MARKS = {
     "unrealizable": ("x", "ended unrealizable: never exact"),
     "stalled": ("1", "ended stalled: never exact"),
     "undecided": ("$?$", "undecided: left out"),
+    "timeout": ("$T$", "timed out: left out"),
 }
 _FAILED = ("$!$", "failed: left out")
-_GREY = "0.35"
 
 
 def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: References | None = None) -> Axes:
@@ -34,10 +34,11 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
     Tasks that are no family of sizes stand side by side under their names.
     """
     ax = new_axes() if ax is None else ax
-    sizes, looks = find_sizes(frame), teacher_looks(frame["teacher"])
+    sizes, looks = find_sizes(frame), looks_in(frame)
     tasks, learners = list(frame["task"].unique()), list(frame["learner"].unique())
     series: dict[tuple[str, str], dict[str, Summary]] = {}
-    for cell, summary in summarise(frame).items():
+    warn_of_schedules(summaries := summarise(frame))
+    for cell, summary in summaries.items():
         series.setdefault((cell.learner, cell.teacher), {})[cell.task] = summary
 
     legend, known = [], []
@@ -46,7 +47,9 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
         places = sizes.of_task if sizes else {task: place + shift for place, task in enumerate(tasks)}
         points = {places[task]: cells[task] for task in sorted(cells, key=places.__getitem__)}
         line = _draw_medians(ax, points, looks[teacher], learners.index(learner), joined=sizes is not None)
-        line.set_label(plain(teacher if len(learners) == 1 else f"{teacher}, {learner}"))
+        coarse = sorted({summary.schedule for summary in cells.values()} - {"every"})
+        remark = f"\n(checked on {', '.join(coarse)})" if coarse else ""
+        line.set_label(plain((teacher if len(learners) == 1 else f"{teacher}, {learner}") + remark))
         legend.append(line)
         _mark_inexact(ax, points, looks[teacher])
         if reference := find_reference(references, sizes, learner, teacher):
@@ -59,10 +62,11 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
     shared = [*([sizes.family] if sizes else []), *(learners if len(learners) == 1 else [])]
     ax.set_title(plain(", ".join(shared)), fontsize="medium")
     ax.set_ylabel("samples until exact (median, quartiles)")
-    marks = dict.fromkeys(_MARKS.get(outcome, _FAILED) for outcome in frame["outcome"] if outcome != "exact")
-    legend += [Line2D([], [], label=label, **_mark_style(marker, _GREY)) for marker, label in marks]
-    legend += [Line2D([], [], color=_GREY, linestyle=":", linewidth=1, label="reference growth")] if known else []
-    _add_legend(ax, legend)
+    endings = (ending for summary in summaries.values() for ending in summary.endings)
+    marks = dict.fromkeys(_MARKS.get(ending, _FAILED) for ending in endings if ending != "exact")
+    legend += [Line2D([], [], label=label, **_mark_style(marker, GREY)) for marker, label in marks]
+    legend += [Line2D([], [], color=GREY, linestyle=":", linewidth=1, label="reference growth")] if known else []
+    add_legend(ax, legend)
     return ax
 
 
@@ -96,7 +100,7 @@ def _draw_medians(ax: Axes, points: Mapping[float, Summary], look: Look, learner
 
 def _mark_inexact(ax: Axes, points: Mapping[float, Summary], look: Look) -> None:
     for x, summary in points.items():
-        for outcome in summary.outcomes:
+        for outcome in summary.endings:
             style = _mark_style(_MARKS.get(outcome, _FAILED)[0], look.colour)
             if outcome == "budget" or outcome in NEVER_EXACT:
                 ends = [float(samples) for samples in summary.ended_at(outcome)]
@@ -128,8 +132,8 @@ def _draw_reference(ax: Axes, reference: Reference, first: float, last: float) -
     ys = np.array([reference.samples(x) for x in xs])
     inside = ys <= ax.get_ylim()[1] / 1.2
     if inside.any():
-        ax.plot(xs[inside], ys[inside], color=_GREY, linestyle=":", linewidth=1, zorder=3)
-        _write(ax, f"${reference.tex}$", xs[inside][-1], ys[inside][-1], color=_GREY, fontsize="small")
+        ax.plot(xs[inside], ys[inside], color=GREY, linestyle=":", linewidth=1, zorder=3)
+        _write(ax, f"${reference.tex}$", xs[inside][-1], ys[inside][-1], color=GREY, fontsize="small")
 
 
 def _label_tasks(ax: Axes, tasks: list[str], sizes: Sizes | None) -> None:
@@ -144,19 +148,13 @@ def _label_tasks(ax: Axes, tasks: list[str], sizes: Sizes | None) -> None:
     short = [task if task.partition(":")[0] in TASKS.entries else PurePath(task).name for task in tasks]
     names = [name if len(name) <= 40 else f"{name[:15]}...{name[-22:]}" for name in short]
     names = names if len(set(names)) == len(tasks) else tasks
-    slant = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 45 else {}
+    slant: dict[str, Any] = (
+        {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 45 else {}
+    )
     ax.set_xticks(range(len(tasks)), [plain(name) for name in names], **slant)
     ax.set_xlim(-0.5, max(len(tasks), 1) - 0.5)
     for border in range(1, len(tasks)):
         ax.axvline(border - 0.5, color="0.85", linewidth=0.8)
-
-
-def _add_legend(ax: Axes, handles: list[Line2D]) -> None:
-    # The labels are set afterwards, because matplotlib hides one that starts with an underscore.
-    blank = [" "] * len(handles)
-    legend = ax.legend(handles, blank, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize="small")
-    for text, handle in zip(legend.get_texts(), handles, strict=True):
-        text.set_text(str(handle.get_label()))
 
 
 def _write(ax: Axes, text: str, x: float, y: float, **style: Any) -> None:

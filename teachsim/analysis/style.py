@@ -6,8 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import matplotlib
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation
+
+GREY = "0.35"
 
 
 class Look(NamedTuple):
@@ -39,10 +44,16 @@ def teacher_looks(teachers: Iterable[str]) -> dict[str, Look]:
     looks: dict[str, Look] = {}
     for teacher in sorted(set(teachers)):
         start = zlib.crc32(teacher.encode(errors="replace")) % len(_SPARE)
-        choices = _SPARE[start:] + _SPARE[:start]
+        spare = _SPARE[start:] + _SPARE[:start]
+        choices = [*spare, *(Look(look.colour, marker) for marker in "sphDP" for look in spare)]
         free = (look for look in choices if look not in looks.values())
         looks[teacher] = _BUILT_IN.get(teacher) or next(free, choices[0])
     return looks
+
+
+def looks_in(frame: pd.DataFrame) -> dict[str, Look]:
+    """Among all the teachers that the frame had when it was loaded."""
+    return teacher_looks([*frame.attrs.get("teachers", ()), *frame["teacher"].unique()])
 
 
 def plain(text: str) -> str:
@@ -52,11 +63,32 @@ def plain(text: str) -> str:
 
 def new_axes() -> Axes:
     """Made without pyplot, so that it needs no display and leaves a notebook's figures alone."""
-    ax = Figure(figsize=(5.6, 4.2)).add_subplot()
+    return tidy(Figure(figsize=(5.6, 4.2)).add_subplot())
+
+
+def tidy(ax: Axes) -> Axes:
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis="y", color="0.92")
     ax.set_axisbelow(True)
     return ax
+
+
+def add_legend(ax: Axes, handles: list[Line2D], below: bool = False) -> None:
+    under_label = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
+    anchor, transform = ((0, 0), under_label) if below else ((1.01, 1), ax.transAxes)
+    # The labels are set afterwards, because matplotlib hides one that starts with an underscore.
+    blank = [" "] * len(handles)
+    legend = ax.legend(
+        handles,
+        blank,
+        loc="upper left",
+        bbox_to_anchor=anchor,
+        bbox_transform=transform,
+        frameon=False,
+        fontsize="small",
+    )
+    for text, handle in zip(legend.get_texts(), handles, strict=True):
+        text.set_text(str(handle.get_label()))
 
 
 def save(ax: Axes, paths: Iterable[Path]) -> None:

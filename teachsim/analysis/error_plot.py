@@ -1,0 +1,105 @@
+"""The plot of error mass against samples, with exactness in a row of its own."""
+
+import math
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import NullLocator
+
+from teachsim.analysis.checkpoints import NEARLY_EXACT, State, Track, states_at, tracks
+from teachsim.analysis.panel import finish, right_edge, teachers_of
+from teachsim.analysis.style import GREY, new_axes
+from teachsim.core.errors import InputError
+
+NEEDS_MASSES = "the plot of error mass needs checkpoints at which it was counted, and there are none"
+_MOST_RUNS_DRAWN = 40
+_SMALLEST = 1e-200
+"""A smaller mass is drawn here, since as a float it could become 0, which would look exact."""
+
+
+def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """For one task and learner, the error mass of single runs and each teacher's median.
+
+    Only a proved hypothesis is in the bottom row, ``exact``. A cross marks one that is at least 99.99% accurate
+    and still wrong, and the legend counts the runs that held one.
+    """
+    teachers = teachers_of(frame)
+    if not has_masses(frame):
+        raise InputError(NEEDS_MASSES)
+    cells = [tracks(series.summary.trials) for series in teachers]
+    masses = [max(float(s.mass), _SMALLEST) for cell in cells for track in cell for s in track.values() if s.mass]
+    decades = math.ceil(-math.log10(min([*masses, float(NEARLY_EXACT) / 10])))
+    row = 0.06 * decades  # half the height of the bottom row, in powers of ten
+    edge, floor = 10 ** -(decades + row), 10 ** -(decades + 2 * row)
+
+    def height(state: State) -> float:
+        if state.verdict == "exact":
+            return floor
+        return math.nan if state.mass is None else max(float(state.mass), 10.0**-decades)
+
+    ax = new_axes() if ax is None else ax
+    handles = []
+    for series, cell in zip(teachers, cells, strict=True):
+        colour, marker = series.look
+        for track in cell[:_MOST_RUNS_DRAWN]:
+            _draw(ax, {float(n): height(s) for n, s in track.items()}, floor, colour, alpha=0.25, linewidth=0.6)
+        close = sorted({(float(n), height(s)) for track in cell for n, s in track.items() if s.nearly_exact})
+        ax.plot([x for x, _ in close], [y for _, y in close], "x", color=colour, markersize=5, zorder=3)
+        found = states_at(cell, (samples for track in cell for samples in track))
+        medians = {float(samples): _median([height(state) for state in states]) for samples, states in found}
+        label = series.label(len(cell), series.summary.failures, *_count_nearly_exact(cell))
+        handles.append(_draw(ax, medians, floor, colour, marker=marker, markersize=4, label=label, zorder=4))
+
+    ax.set_yscale("log")
+    ax.set_ylim(10 ** -(decades + 3 * row), 10 ** (row / 2))
+    powers = range(0, decades + 1, math.ceil(decades / 8))
+    ax.set_yticks([*(10.0**-p for p in powers), floor], [*(f"$10^{{{-p}}}$" if p else "1" for p in powers), "exact"])
+    ax.yaxis.set_minor_locator(NullLocator())
+    ax.axhspan(edge, float(NEARLY_EXACT), color="0.94", zorder=0)
+    ax.axhline(edge, color="black", linewidth=0.8)
+    ax.annotate(
+        "99.99% accurate,\nstill wrong",
+        (0, float(NEARLY_EXACT)),
+        xycoords=ax.get_yaxis_transform(),
+        xytext=(4, -3),
+        textcoords="offset points",
+        va="top",
+        color=GREY,
+        fontsize="small",
+    )
+    ax.set_ylabel("error mass (runs and median)")
+    if any(state.nearly_exact for cell in cells for track in cell for state in track.values()):
+        handles.append(Line2D([], [], color=GREY, marker="x", linestyle="", label="99.99% accurate, proved wrong"))
+    finish(ax, frame, handles, right_edge(max(track) for cell in cells for track in cell))
+    return ax
+
+
+def has_masses(frame: pd.DataFrame) -> bool:
+    lists = frame["checkpoints"][frame["outcome"] != "error"].dropna()
+    return any(point["error_mass"] is not None for points in lists for point in points)
+
+
+def _draw(ax: Axes, heights: dict[float, float], floor: float, colour: str, **style: Any) -> Line2D:
+    """A jump to or from exactness is dotted, since it passes through none of the masses on its way."""
+    points: list[tuple[float, float]] = []
+    jumps: list[tuple[float, float]] = []
+    gap = (math.nan, math.nan)
+    for point in heights.items():
+        if points and (points[-1][1] == floor) != (point[1] == floor):
+            jumps += [points[-1], point, gap]
+            points.append(gap)
+        points.append(point)
+    ax.plot([x for x, _ in jumps], [y for _, y in jumps], ":", color=colour, linewidth=0.9, alpha=style.get("alpha"))
+    return ax.plot([x for x, _ in points], [y for _, y in points], color=colour, **style)[0]
+
+
+def _median(heights: list[float]) -> float:
+    """Unknown if any is: the mass of an exact run is always known, so the known ones would flatter."""
+    return math.nan if any(map(math.isnan, heights)) else sorted(heights)[(len(heights) - 1) // 2]
+
+
+def _count_nearly_exact(cell: list[Track]) -> list[str]:
+    runs = sum(any(state.nearly_exact for state in track.values()) for track in cell)
+    return [f"{runs:,} seen wrong at 99.99%"] if runs else []

@@ -1,0 +1,107 @@
+"""All the plots of a store, as figures with a panel for each task and learner."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from teachsim.analysis.error_plot import NEEDS_MASSES, has_masses, plot_error_mass
+from teachsim.analysis.families import find_families
+from teachsim.analysis.samples_plot import plot_samples
+from teachsim.analysis.share_plots import NEEDS_FULL_RUNS, full_runs, plot_exact_at, plot_exact_by
+from teachsim.analysis.style import tidy
+from teachsim.analysis.summary import ScheduleWarning
+
+_TASKS_SIDE_BY_SIDE = 6
+
+
+class Plot(NamedTuple):
+    name: str
+    title: str
+    caption: str
+    panels: list[pd.DataFrame]
+    draw: Callable[[pd.DataFrame, Axes], object]
+    note: str = ""
+    """Why some or all of the panels are missing."""
+    size: tuple[float, float] = (4.6, 3.7)
+    grid: tuple[int, int] = (3, 3)
+    """The most rows and columns on a page."""
+
+    def pages(self) -> Iterator[tuple[str, Figure]]:
+        """Each figure, with a name for its file."""
+        per_page = math.prod(self.grid)
+        for page, start in enumerate(range(0, len(self.panels), per_page), 1):
+            yield self.name + (f"-{page}" if page > 1 else ""), self._figure(self.panels[start : start + per_page])
+
+    def _figure(self, panels: list[pd.DataFrame]) -> Figure:
+        rows = math.ceil(len(panels) / self.grid[1])
+        columns = math.ceil(len(panels) / rows)
+        legend = 0.22 * max(panel["teacher"].nunique() for panel in panels)
+        figure = Figure(figsize=(columns * self.size[0], rows * (self.size[1] + legend)), layout="constrained")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ScheduleWarning)  # the commands say it once, and not for every panel
+            for place, panel in enumerate(panels, 1):
+                self.draw(panel, tidy(figure.add_subplot(rows, columns, place)))
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")  # laying out again for each format would double the time
+        return figure
+
+
+def plan_plots(frame: pd.DataFrame) -> list[Plot]:
+    panels = [panel for own in _by_learner(frame) for _, panel in own.groupby("task", sort=False)]
+    full, measured = [p for p in panels if len(full_runs(p))], [p for p in panels if has_masses(p)]
+
+    def note(kept: list[pd.DataFrame], reason: str) -> str:
+        missing = len(panels) - len(kept)
+        return f"no panel for {missing:,} of {len(panels):,} tasks and learners: {reason}" if missing else ""
+
+    return [
+        Plot(
+            "samples",
+            "Samples against problem size",
+            "The median and quartiles of the samples until the first exact hypothesis.",
+            [panel for own in _by_learner(frame) for panel in _by_family(own)],
+            plot_samples,
+            size=(8.0, 3.8),
+            grid=(3, 2),
+        ),
+        Plot(
+            "exact-by",
+            "Share of runs exact by n samples",
+            "Kaplan-Meier curves with pointwise 95% bands. Stalled and unrealizable runs are never exact.",
+            panels,
+            plot_exact_by,
+        ),
+        Plot(
+            "exact-at",
+            "Share of runs exact at n samples",
+            "The hypothesis held after n samples, with pointwise 95% bands. A run that ended keeps its last verdict.",
+            full,
+            plot_exact_at,
+            note(full, NEEDS_FULL_RUNS),
+        ),
+        Plot(
+            "error-mass",
+            "Error mass beside exactness",
+            "Thin lines are single runs, and thick ones medians. Only the bottom row is exact.",
+            measured,
+            plot_error_mass,
+            note(measured, NEEDS_MASSES),
+        ),
+    ]
+
+
+def _by_learner(frame: pd.DataFrame) -> list[pd.DataFrame]:
+    return [own for _, own in frame.groupby("learner", sort=False)]
+
+
+def _by_family(frame: pd.DataFrame) -> list[pd.DataFrame]:
+    groups = [list(family.of_task) for family in find_families(frame)]
+    placed = {task for group in groups for task in group}
+    others = [task for task in frame["task"].unique() if task not in placed]
+    groups += [others[start : start + _TASKS_SIDE_BY_SIDE] for start in range(0, len(others), _TASKS_SIDE_BY_SIDE)]
+    return [frame[frame["task"].isin(group)] for group in groups]

@@ -1,0 +1,93 @@
+"""The plots of the share of runs that are exact: by n samples, and at n samples."""
+
+from collections import Counter
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from teachsim.analysis.bands import band, binomial_interval
+from teachsim.analysis.checkpoints import states_at, tracks
+from teachsim.analysis.panel import finish, right_edge, teachers_of
+from teachsim.analysis.style import GREY, new_axes
+from teachsim.analysis.survival import NEVER_EXACT
+from teachsim.core.errors import InputError
+
+NEEDS_FULL_RUNS = (
+    'the share exact at a fixed n needs trials with checkpoints and stop = "budget", and there are none: '
+    "exactness can be lost, so a trial that stopped at its first exact hypothesis does not tell"
+)
+
+
+def plot_exact_by(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95) -> Axes:
+    """For one task and learner, each teacher's Kaplan-Meier curve with its pointwise band."""
+    teachers = teachers_of(frame)
+    bands = [band(series.summary, confidence) for series in teachers]
+    right = right_edge(points[-1].samples for points in bands if points)
+    ax = new_axes() if ax is None else ax
+    handles = []
+    for series, points in zip(teachers, bands, strict=True):
+        summary, (colour, marker) = series.summary, series.look
+        if points and summary.curve.horizon is None:
+            points.append(points[-1]._replace(samples=max(points[-1].samples, min(summary.budget, int(right)))))
+        xs, shares = [float(point.samples) for point in points], [point.share_exact for point in points]
+        lows, highs = [point.low for point in points], [point.high for point in points]
+        ax.fill_between(xs, lows, highs, step="post", color=colour, alpha=0.13, linewidth=0)
+        never = [f"{summary.outcomes[outcome]:,} {outcome}" for outcome in NEVER_EXACT if summary.outcomes[outcome]]
+        label = series.label(summary.curve.trials, summary.left_out, *never)
+        marked = [next((i for i, share in enumerate(shares) if share >= 0.5), len(xs) - 1)] if xs else []
+        handles += ax.step(xs, shares, where="post", color=colour, marker=marker, markevery=marked, label=label)
+        if summary.curve.horizon is not None:
+            ax.plot(xs[-1:], shares[-1:], ">", color=colour, markerfacecolor="white", markersize=8)
+    if any(series.summary.outcomes["budget"] for series in teachers):
+        handles.append(Line2D([], [], color=GREY, marker=">", fillstyle="none", linestyle="", label="out of budget"))
+    _scale_shares(ax, "by", confidence)
+    finish(ax, frame, handles, right)
+    return ax
+
+
+def plot_exact_at(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95) -> Axes:
+    """For one task and learner, the share of runs whose hypothesis after n samples is exact, at each checkpoint.
+
+    Only trials with ``stop="budget"`` count. The axes are in samples and in shares from 0 to 1, so a bound
+    can be drawn over them with ``ax.plot``.
+    """
+    teachers = teachers_of(frame)
+    cells = [tracks(full_runs(series.summary.trials)) for series in teachers]
+    if not any(cells):
+        raise InputError(NEEDS_FULL_RUNS)
+    counts = {samples for cell in cells for track in cell for samples in track}
+    ax = new_axes() if ax is None else ax
+    handles, any_undecided = [], False
+    for series, cell in zip(teachers, cells, strict=True):
+        trials, (colour, marker) = series.summary.trials, series.look
+        found = states_at(cell, (samples for samples in counts if samples <= series.summary.budget))
+        tallies = [(float(samples), Counter(state.verdict for state in states)) for samples, states in found]
+        xs, exact = [x for x, _ in tallies], [tally["exact"] for _, tally in tallies]
+        intervals = [binomial_interval(hits, len(cell), confidence) for hits in exact]
+        lows, highs = [low for low, _ in intervals], [high for _, high in intervals]
+        ax.fill_between(xs, lows, highs, color=colour, alpha=0.13, linewidth=0)
+        unfit = Counter({"not run to the budget with checkpoints": (trials["outcome"] != "error").sum() - len(cell)})
+        label = series.label(len(cell), series.summary.failures + unfit)
+        shares = [hits / len(cell) for hits in exact]
+        handles += ax.plot(xs, shares, color=colour, marker=marker, markersize=4, label=label)
+        if any(tally["undecided"] for _, tally in tallies):
+            any_undecided = True
+            ax.plot(xs, [1 - tally["refuted"] / len(cell) for _, tally in tallies], ":", color=colour)
+    if any_undecided:
+        handles.append(Line2D([], [], color=GREY, linestyle=":", label="exact or undecided"))
+    _scale_shares(ax, "at", confidence)
+    finish(ax, frame, handles, right_edge(counts))
+    return ax
+
+
+def full_runs(frame: pd.DataFrame) -> pd.DataFrame:
+    """The trials that tell whether they were exact at a fixed n."""
+    return frame[(frame["stop"] == "budget") & frame["checkpoints"].notna() & (frame["outcome"] != "error")]
+
+
+def _scale_shares(ax: Axes, when: str, confidence: float) -> None:
+    ax.set_ylim(-0.03, 1.03)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_ylabel(f"runs exact {when} n ({100 * confidence:g}% band)")

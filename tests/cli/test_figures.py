@@ -1,0 +1,82 @@
+import html
+import re
+import shlex
+
+import pytest
+
+import teachsim
+
+PLUGIN = """
+import teachsim
+
+@teachsim.register_teacher("broken")
+def broken(view):
+    raise ValueError("<script>alert(1)</script>")
+"""
+GRID = {"tasks": "comparator:m=2", "learners": "max-margin", "teachers": "iid", "jobs": 1, "progress": False}
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def blocks(page):
+    return [html.unescape(block) for block in re.findall(r"<pre>(.*?)</pre>", page, re.DOTALL)]
+
+
+def records(folder):
+    return teachsim.load(folder).drop(columns="seconds").to_dict("records")
+
+
+def test_plot_writes_each_format_and_says_what_is_missing(cli, tmp_path):
+    teachsim.sweep("s", seeds=3, **GRID)
+    status, printed, messages = cli("plot", "s")
+    names = [f"{name}.{suffix}" for name in ("samples", "exact-by", "error-mass") for suffix in ("png", "pdf", "svg")]
+    assert (status, printed.split()) == (0, [f"s/plots/{name}" for name in names])
+    for name, start in zip(names, [b"\x89PNG", b"%PDF", b"<?xml"] * 3, strict=True):
+        assert (tmp_path / "s/plots" / name).read_bytes().startswith(start)
+    assert 'stop = "budget"' in messages
+
+    before = records("s")
+    for command, out in [("plot", "s/trials.sqlite"), ("report", "s/trials.sqlite"), ("report", "s/trials.sqlite/x")]:
+        assert cli(command, "s", "--out", out)[0] == 2
+    assert records("s") == before
+
+
+def test_a_report_is_self_contained_and_reproduces_its_store(cli, tmp_path):
+    (tmp_path / "p.py").write_text(PLUGIN)
+    (tmp_path / "study.toml").write_text(
+        'tasks = "comparator:m=2"\nlearners = "max-margin"\nteachers = ["iid", "broken", "first-counterexample"]\n'
+        'seeds = 3\nbudget = 64\nstop = "budget"\nplugins = "p.py"'
+    )
+    cli("sweep", "study.toml", "--out", "s", "--jobs", 1)
+    assert cli("report", "s")[:2] == (0, "s/report.html\n")
+    page = (tmp_path / "s/report.html").read_text(encoding="utf-8")
+    assert re.findall(r'(?:src|href)="(?!#)(.{5})', page) == ["data:"] * 4
+    assert "<script" not in page and "&lt;script&gt;" in page and "3 raised" in page and "numpy " in page
+
+    original = records("s")
+    (tmp_path / "s").rename("old")
+    (tmp_path / "study.toml").write_text(blocks(page)[0])
+    cli(*shlex.split(blocks(page)[1])[1:], "--jobs", 1)
+    assert records("s") == original
+
+
+def test_a_report_gives_the_python_call_and_refuses_unfair_tests(cli, tmp_path):
+    teachsim.sweep("s", seeds=2, schedule="every:n=5", **GRID)
+    teachsim.sweep("s", **GRID | {"teachers": "first-counterexample"})
+    cli("report", "s", "--out", "out/page.html")
+    page = (tmp_path / "out/page.html").read_text(encoding="utf-8")
+    assert ">refused<" in page and "The schedules differ" in page
+
+    original = records("s")
+    (tmp_path / "s").rename("old")
+    exec("\n".join(blocks(page)[:2]), {})
+    assert records("s") == original
+
+
+@pytest.mark.parametrize("command", ["plot", "report"])
+def test_a_missing_store_is_named(cli, command):
+    status, _, message = cli(command, "nowhere")
+    assert status == 2 and "holds no store" in message
