@@ -33,6 +33,8 @@ class _CounterexampleTeacher(Teacher):
                 ) from None
 
     def _check_structure(self, task: CubeTask, offers: frozenset[str]) -> None:
+        if offers & {"formula", "linear"} and self.order == "first" and not task.structure.is_opaque:
+            return  # a SAT solver takes over where diagrams grow too large
         if "formula" in offers and self.order in ("first", "random"):
             task.structure.bdds()
         elif "linear" not in offers:

@@ -15,7 +15,12 @@ class Iid(StreamTeacher):
         self._wanted = distribution
 
     def start(self, task: Task, learner: BaseLearner) -> None:
-        self.distribution = self._wanted or task.distributions[0]
-        if self.distribution not in (known := (*task.distributions, *task.levels)):
-            raise unknown("distribution", self.distribution, known)
-        task.sample(1, np.random.default_rng(0), self.distribution)  # one that does not exist is refused now
+        self.distribution = checked_distribution(task, self._wanted)
+
+
+def checked_distribution(task: Task, wanted: str | None) -> str:
+    distribution = wanted or task.distributions[0]
+    if distribution not in (known := (*task.distributions, *task.levels)):
+        raise unknown("distribution", distribution, known)
+    task.sample(1, np.random.default_rng(0), distribution)  # one that does not exist is refused now
+    return distribution

@@ -18,6 +18,10 @@ class Stalled(Exception):
     """Raised by a teacher or a learner that can make no more progress; the trial ends as ``stalled``."""
 
 
+class Accepted(Stalled):
+    """Raised by a teacher that takes the hypothesis for right. The verifier still has the last word."""
+
+
 class PieceError(RuntimeError):
     """A task, learner or teacher failed or broke its contract. The message names it."""
 

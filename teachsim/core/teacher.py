@@ -48,6 +48,9 @@ class View(Protocol):
     def try_examples(self, inputs: object) -> Hypothesis | None:
         """What a copy of the learner would learn from these inputs, or None if nothing fits. It counts as a probe."""
 
+    def count_probes(self, n: int) -> None:
+        """Add to the teacher's recorded effort, for a search of its own."""
+
 
 class Teacher(ABC):
     """A policy that is called with a ``View`` each round and returns the inputs to show next."""

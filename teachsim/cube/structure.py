@@ -80,6 +80,10 @@ class Structure:
 
         return space, build(self.target, [ON]), build(self.domain, [OFF, ON])
 
+    @property
+    def is_opaque(self) -> bool:
+        return not all(map(_is_symbolic, self._parts()))
+
     def _parts(self) -> list[Hypothesis]:
         return [self.target] if self.domain is None else [self.target, self.domain]
 

@@ -77,8 +77,8 @@ class Oracle:
     def count_equivalence_query(self) -> None:
         self.counts.equivalence_queries += 1
 
-    def count_probe(self) -> None:
-        self.counts.teacher_probes += 1
+    def count_probes(self, n: int) -> None:
+        self.counts.teacher_probes += n
 
     def _draw_block(self, n: int) -> Examples:
         with self._task_at_work:

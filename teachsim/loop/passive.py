@@ -86,7 +86,9 @@ class PassiveTrial(Trial):
             self._end_on_budget()
 
     def _stall(self, reason: str | None) -> None:
-        if self.watcher.hypothesis is not None and self.watcher.verdict is None:
-            self._check(self._submitting)  # the schedule passed over the last hypothesis
+        if self.watcher.hypothesis is not None:
+            self._check(self._submitting)  # the schedule may have passed over the last hypothesis
+        if self._accepted and self.watcher.proof is None:
+            self.oracle.count_equivalence_query()  # the "yes" to a hypothesis that is not exact
         if self.outcome is None:
             super()._stall(reason)

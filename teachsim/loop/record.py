@@ -52,6 +52,10 @@ class Record:
     total_samples: int = 0
     exact_at_end: bool = False
     """Whether the last hypothesis was proved exact. With ``stop="budget"``, exactness can be lost again."""
+    verdict: dict[str, Any] | None = None
+    """The verifier's word on the last hypothesis, as ``teachsim verify --json`` prints it."""
+    accepted: bool | None = None
+    """Under a teacher that only samples, whether it took the last hypothesis for right."""
     side_information: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     hypothesis: Any = None

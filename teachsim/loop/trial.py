@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TypeVar
 
-from teachsim.core.errors import InputError, PieceError, Stalled, describe_exception
+from teachsim.core.errors import Accepted, InputError, PieceError, Stalled, describe_exception
 from teachsim.core.examples import Examples, Inputs, Mask
 from teachsim.core.hypothesis import as_hypothesis
 from teachsim.core.learner import Unrealizable
@@ -31,6 +31,7 @@ class Trial(ABC):
         self.outcome: Outcome | None = None
         self.message: str | None = None
         self._started = time.perf_counter()
+        self._accepted = False
         self._certificate: list[dict[str, Any]] | None = None
         self._counts_when_exact: dict[str, Any] | None = None
         self._teacher_rng = random_stream(setup.seed, "teacher")
@@ -57,6 +58,7 @@ class Trial(ABC):
     def record(self) -> Record:
         assert self.outcome is not None, "the trial has not ended"
         setup, watcher = self.setup, self.watcher
+        samples_only = "sampled-equivalence" in setup.teacher.piece.offers  # it would accept an exact one for sure
         return Record(
             task=setup.task.name,
             learner=setup.learner.name,
@@ -75,6 +77,8 @@ class Trial(ABC):
             schedule=str(setup.schedule),
             total_samples=self.samples,
             exact_at_end=watcher.verdict is not None and watcher.verdict.status == "exact",
+            verdict=None if watcher.verdict is None else watcher.verdict.to_json(),
+            accepted=self._accepted or self.outcome == "exact" if samples_only else None,
             side_information=plain_json(setup.domain.hints_taken),
             seconds=time.perf_counter() - self._started,
             hypothesis=self._hypothesis_json(),
@@ -113,6 +117,7 @@ class Trial(ABC):
                 with self._learner_at_work:
                     self._end_unrealizable(proof)
             except Stalled as reason:
+                self._accepted = isinstance(reason, Accepted)
                 self._stall(str(reason) or None)
         except PieceError as error:
             self._end("error", str(error))

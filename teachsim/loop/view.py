@@ -12,7 +12,7 @@ from teachsim.core.learner import Learner, Unrealizable
 from teachsim.core.task import Task
 from teachsim.core.verdict import Errors
 from teachsim.loop.oracle import Oracle
-from teachsim.loop.setup import Setup
+from teachsim.loop.setup import Setup, as_count
 from teachsim.loop.watcher import Watcher
 
 
@@ -87,7 +87,7 @@ class TrialView:
         if not isinstance(learner, Learner) or not learner.copyable:
             raise InputError(f"try_examples needs a copy of learner {self._setup.learner.name!r}, which offers none")
         examples = self._oracle.label(checked_inputs(self.task, inputs))
-        self._oracle.count_probe()
+        self._oracle.count_probes(1)
         copy = deepcopy(learner)
         try:
             if len(examples):
@@ -95,6 +95,9 @@ class TrialView:
             return as_hypothesis(copy.hypothesis())
         except Unrealizable:
             return None
+
+    def count_probes(self, n: int) -> None:
+        self._oracle.count_probes(as_count(n, "the number of probes"))
 
     def _errors(self) -> Errors:
         self._consulted = True

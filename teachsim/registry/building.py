@@ -88,7 +88,7 @@ def build_teacher(given: object) -> Named[Teacher]:
     name, made, entry = _build(TEACHERS, given)
     if not callable(made):
         raise InputError(f"teacher {name!r} must be a function of the view, or have a method __call__(self, view)")
-    if made is given and getattr(type(made), "start", Teacher.start) is Teacher.start:
+    if (made is given or made is entry.source) and getattr(type(made), "start", Teacher.start) is Teacher.start:
         made = _copy_of(made, name)
     teacher = made if isinstance(made, Teacher) else CallableTeacher(made)
     _declare(teacher, entry)

@@ -19,6 +19,7 @@ TEACHERS = {
     "iid": "teachsim.agents.teachers.iid:Iid",
     "nearest-counterexample": "teachsim.agents.teachers.counterexamples:NearestCounterexample",
     "random-counterexample": "teachsim.agents.teachers.counterexamples:RandomCounterexample",
+    "sampled-counterexample": "teachsim.agents.teachers.sampled:SampledCounterexample",
     "teaching-set": "teachsim.agents.teachers.teaching_set:TeachingSet",
     "worst-counterexample": "teachsim.agents.teachers.counterexamples:WorstCounterexample",
 }

@@ -218,13 +218,11 @@ class Store:
         return sum(self._db.execute(query, (cell.id,)).fetchone()[0] for cell in self._cells() if not cell.current)
 
     def sweeps(self) -> list[dict[str, Any]]:
-        """The sweeps that current cells belong to, oldest first: ``started``, ``study`` and ``command``."""
-        current = {cell.sweep for cell in self._cells() if cell.current}
-        return [
-            {"started": started, "study": json.loads(study), "command": command}
-            for sweep, started, study, command in self._db.execute("SELECT * FROM sweeps ORDER BY id")
-            if sweep in current
-        ]
+        """The sweeps that fill this store when run in order, each once: ``started``, ``study`` and ``command``."""
+        latest = self._db.execute(
+            "SELECT started, study, command, max(id) AS last FROM sweeps GROUP BY study, command ORDER BY last"
+        )
+        return [{"started": at, "study": json.loads(study), "command": command} for at, study, command, _ in latest]
 
     def rows(self, superseded: bool = False, transcripts: bool = False) -> Iterator[dict[str, Any]]:
         """Each trial's record with its provenance, in the order of the grid and then of the seeds."""

@@ -20,7 +20,10 @@ from teachsim.verification.enumeration import Block, Enumeration
 from teachsim.verification.finder import Finder, FoundErrors
 from teachsim.verification.halves import Halves
 from teachsim.verification.sampling import SEARCH_BATCHES, Sampling
+from teachsim.verification.sat import Sat
 from teachsim.verification.shortest_paths import ShortestPaths
+
+_ENUMERATION_BEFORE_SAT = 22
 
 
 class CubeErrors(FoundErrors):
@@ -44,6 +47,8 @@ class CubeErrors(FoundErrors):
         if isinstance(hypothesis, Linear):
             yield Halves(structure, hypothesis)
             yield Diagrams(structure, hypothesis)
+        if isinstance(hypothesis, Formula | Linear) and structure.n_inputs > _ENUMERATION_BEFORE_SAT:
+            yield Sat(structure, hypothesis)
         scores = hypothesis.integer_scores if isinstance(hypothesis, Linear) else hypothesis.scores
         yield Enumeration(self._blocks, scores)
         yield self._sampling(SEARCH_BATCHES)

@@ -22,6 +22,7 @@ from teachsim.cube.table import TruthTable
 from teachsim.verification.diagrams import Diagrams
 from teachsim.verification.enumeration import Enumeration
 from teachsim.verification.halves import Halves
+from teachsim.verification.sat import Sat
 from teachsim.verification.shortest_paths import ShortestPaths
 
 
@@ -74,13 +75,14 @@ def test_all_methods_agree_with_brute_force_on_linear_hypotheses(seed, n_inputs,
         ShortestPaths: ["first", "worst"],
         Halves: ["nearest"],
         Diagrams: ["first"],
+        **({} if task.structure.is_opaque else {Sat: ["first"]}),
         Enumeration: list(expected),
     }
     for kind, orders in offered.items():
         finder = finder_of(kind, task, linear)
         for order in orders:
             assert strings(getattr(finder, order)(n)) == expected[order], (kind, order)
-        if kind is not ShortestPaths:
+        if kind not in (ShortestPaths, Sat):
             assert finder.count() == len(errors)
             assert sorted(strings(finder.random(2**n_inputs, rng))) == sorted(errors)
     assert task.errors(linear).verdict().status == ("refuted" if errors else "exact")
@@ -172,9 +174,13 @@ def test_large_diagrams_fall_back_or_leave_it_undecided(monkeypatch):
         assert verify(badly_ordered(10), model) == teachsim.Verdict("exact", "enumeration")
     assert verify(badly_ordered(10), one_error_model(10)).counterexample == "1" * 20
     assert badly_ordered(10).describe()["positives"] == 512 * 1025
-    verdict = verify(badly_ordered(32), one_error_model(32))
+    for model in (RippleComparator(32), "comparator:m=32"):
+        assert verify(badly_ordered(32), model) == teachsim.Verdict("exact", "sat")
+    assert verify(badly_ordered(32), one_error_model(32)) == teachsim.Verdict("refuted", "sat", "1" * 64)
+    monkeypatch.setattr("teachsim.verification.sat.CONFLICT_LIMIT", 1)
+    verdict = verify(badly_ordered(32), "comparator:m=32")
     assert verdict.status == "undecided"
-    assert "500 nodes" in verdict.detail and "262,144 random inputs" in verdict.detail
+    assert all(limit in verdict.detail for limit in ("500 nodes", "1 conflicts", "262,144 random inputs"))
     assert verify(badly_ordered(32), Linear([0] * 64)).status == "refuted"
     with pytest.raises(Intractable, match="random counterexamples cannot be found exactly"):
         badly_ordered(32).errors(Linear(**one_error_model(32))).counterexamples(1, "random", np.random.default_rng(0))

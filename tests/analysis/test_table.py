@@ -1,0 +1,25 @@
+from teachsim import Record
+from teachsim.analysis.frame import to_frame
+from teachsim.analysis.table import samples_table
+
+
+def entry(*endings):
+    records = [
+        Record(task="t", learner="l", teacher="mine", seed=seed, outcome=outcome, samples=samples, budget=100)
+        for seed, (outcome, samples) in enumerate(endings)
+    ]
+    [line] = [line for line in samples_table(to_frame(records)).splitlines() if line.startswith("mine")]
+    return line.split(maxsplit=2)[2]
+
+
+def test_medians_and_quartiles():
+    assert entry(*(("exact", n) for n in (10, 20, 30, 40, 50))) == "30 (20 to 40)"
+
+
+def test_a_median_past_the_budget_is_not_made_up():
+    assert entry(("exact", 7), ("budget", 100), ("budget", 100)).startswith("> 100 (7 to > 100)")
+
+
+def test_a_stalled_trial_is_never_exact_and_an_error_is_left_out():
+    assert entry(("exact", 7), ("stalled", 1), ("stalled", 1)).startswith("never")
+    assert entry(("exact", 7), ("error", 1), ("error", 1)).startswith("7 [")
