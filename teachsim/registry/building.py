@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog, Entry
 from teachsim.registry.specs import Spec, bind, parameters
 
 T = TypeVar("T")
+_OPTION = re.compile(r"[\w-]+\s*=(?![=>])")
 
 
 @dataclass(frozen=True)
@@ -38,10 +40,15 @@ def options_of(kind: str, source: Callable[..., Any]) -> dict[str, inspect.Param
 
 
 def task_spec(given: str | os.PathLike[str]) -> Spec:
-    """A registered name wins over a file of the same name; ``./name`` reaches that file."""
+    """A registered name wins over a file of the same name; ``./name`` reaches that file.
+
+    ``formula:a & b`` is short for ``formula:text=a & b``.
+    """
     text = os.fspath(given)
-    name = text.partition(":")[0].strip()
+    name, _, rest = (part.strip() for part in text.partition(":"))
     registered = isinstance(given, str) and name in TASKS
+    if registered and name == "formula" and rest and not _OPTION.match(rest):
+        return Spec.parse(f"formula:text={rest}")
     if not registered and (os.path.exists(text) or any(sign in text.partition("=")[0] for sign in "./\\")):
         return Spec("file", {"path": text})
     return Spec.parse(text)

@@ -2,9 +2,17 @@
 
 TASKS = {
     "comparator": "teachsim.tasks.halfspaces:comparator",
+    "conjunction": "teachsim.tasks.logic:conjunction",
     "constant": "teachsim.tasks.halfspaces:constant",
+    "decision-tree": "teachsim.tasks.trees:decision_tree",
+    "disjunction": "teachsim.tasks.logic:disjunction",
+    "dnf": "teachsim.tasks.logic:dnf",
     "file": "teachsim.tasks.files:file_task",
+    "formula": "teachsim.tasks.typed:formula_task",
+    "horn": "teachsim.tasks.logic:horn",
     "majority": "teachsim.tasks.halfspaces:majority",
+    "monotone-dnf": "teachsim.tasks.logic:monotone_dnf",
+    "parity": "teachsim.tasks.logic:parity",
     "point": "teachsim.tasks.halfspaces:point",
     "threshold": "teachsim.tasks.halfspaces:threshold",
 }

@@ -1,0 +1,150 @@
+"""Typed formulas, such as ``(a & !b) | c``. They are parsed with explicit stacks, and never run as code."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from teachsim.core.errors import InputError, unknown
+from teachsim.cube.bits import MAX_INPUTS
+from teachsim.cube.spelling import PLAIN_NAME
+from teachsim.tasks.circuit import FALSE, TRUE, Circuit, Gate, input_wire
+
+MAX_FORMULA_LENGTH = 1 << 24
+
+_TOKEN = re.compile(
+    rf'(?P<name>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*+")|<->|->|&&|\|\||\w+|\S', flags=re.DOTALL
+)
+_SYNONYMS = {
+    **dict.fromkeys(["not", "~", "¬"], "!"),
+    **dict.fromkeys(["and", "&&", "∧"], "&"),
+    **dict.fromkeys(["or", "||", "∨"], "|"),  # noqa: RUF001
+    **dict.fromkeys(["xor", "⊕"], "^"),
+    "→": "->",
+    "↔": "<->",
+    "false": "0",
+    "true": "1",
+}
+_STRENGTH = {"<->": 1, "->": 2, "|": 3, "^": 4, "&": 5}
+_NAME = "name"
+
+
+class TypedFormula(Circuit):
+    """A circuit that knows its inputs by name."""
+
+    def __init__(self, names: Sequence[str], gates: Sequence[Gate], output: int, is_ordered: bool) -> None:
+        super().__init__(len(names), gates, output)
+        self.names = tuple(names)
+        self.is_ordered = is_ordered
+        """Whether the order of the inputs was stated, rather than taken from the text."""
+
+
+def parse_formula(text: str, inputs: Sequence[str] | None = None) -> TypedFormula:
+    """Without ``inputs``, the names count in order of first appearance.
+
+    >>> parse_formula("(b & !a) | c").names
+    ('b', 'a', 'c')
+    """
+    if len(text) > MAX_FORMULA_LENGTH:
+        raise InputError(f"the formula is longer than the limit of {MAX_FORMULA_LENGTH:,} characters")
+    names = dict.fromkeys(word for kind, word, _ in _tokens(text) if kind == _NAME) if inputs is None else inputs
+    if len(names) > MAX_INPUTS:
+        raise InputError(f"the formula has {len(names):,} inputs, and the limit is {MAX_INPUTS:,}")
+    wires: dict[str, int] = {}
+    for index, name in enumerate(names):
+        if not name:
+            raise InputError("one of the inputs has an empty name")
+        if wires.setdefault(name, input_wire(index)) != input_wire(index):
+            raise InputError(f"two inputs are named {name[:40]!r}")
+    parser = _Parser(wires)
+    output = parser.parse(text)
+    return TypedFormula(list(names), parser.gates, output, is_ordered=inputs is not None)
+
+
+def _error(column: int, message: str) -> InputError:
+    return InputError(f"column {column} of the formula: {message}")
+
+
+def _tokens(text: str) -> Iterator[tuple[str, str, int]]:
+    """Each token's kind, text and column."""
+    for match in _TOKEN.finditer(text):
+        word, column = match[0], match.start() + 1
+        if word == '"':
+            raise _error(column, "this quote is never closed")
+        if match["quoted"]:
+            try:
+                yield _NAME, json.loads(word, strict=False), column
+            except json.JSONDecodeError:
+                raise _error(column, r"in a quoted name, write a backslash as \\") from None
+        else:
+            yield _SYNONYMS.get(word.lower(), _NAME if match["name"] else word), word, column
+
+
+@dataclass
+class _Open:
+    """A bracket, a negation, or a run of one operator with the operands that it has so far."""
+
+    sign: str
+    column: int
+    wires: list[int]
+
+
+class _Parser:
+    def __init__(self, wires: dict[str, int]) -> None:
+        self._wires = wires
+        self._open: list[_Open] = []
+        self.gates: list[Gate] = []
+
+    def parse(self, text: str) -> int:
+        wire: int | None = None  # the operand that has just ended
+        for kind, word, column in _tokens(text):
+            if wire is None:
+                wire = self._operand(kind, word, column)
+            elif kind in _STRENGTH:
+                wire = self._close(wire, _STRENGTH[kind])
+                if not self._open or self._open[-1].sign != kind:
+                    self._open.append(_Open(kind, column, []))
+                self._open[-1].wires.append(wire)
+                wire = None
+            elif kind == ")":
+                wire = self._close(wire)
+                if not self._open:
+                    raise _error(column, "this bracket was never opened")
+                self._open.pop()
+            else:
+                raise _error(column, f"expected an operator (& | ^ -> <->), not {word[:40]!r}")
+        if wire is None:
+            raise _error(len(text.rstrip()) + 1, "it ends where a name or a bracket should come")
+        wire = self._close(wire)
+        if self._open:
+            raise _error(self._open[-1].column, "this bracket is never closed")
+        return wire
+
+    def _operand(self, kind: str, word: str, column: int) -> int | None:
+        if kind in ("(", "!"):
+            self._open.append(_Open(kind, column, []))
+            return None
+        if kind in ("0", "1"):
+            return TRUE if kind == "1" else FALSE
+        if kind != _NAME:
+            raise _error(column, f"expected a name, 0, 1, ! or a bracket, not {word[:40]!r}")
+        if word not in self._wires:
+            raise _error(column, str(unknown("input", word[:40], self._wires)))
+        return self._wires[word]
+
+    def _close(self, wire: int, strength: int = 0) -> int:
+        """Finish what binds more tightly than ``strength``, back to the nearest bracket."""
+        while self._open and (sign := self._open[-1].sign) != "(" and (sign == "!" or _STRENGTH[sign] > strength):
+            wire = self._apply(sign, [*self._open.pop().wires, wire])
+        return wire
+
+    def _apply(self, sign: str, wires: list[int]) -> int:
+        if sign == "!":
+            return wires[0] ^ 1
+        if sign == "|":
+            wires = [wire ^ 1 for wire in wires]
+        elif sign == "->":  # a -> b -> c is a -> (b -> c), which fails only on a & b & !c
+            wires[-1] ^= 1
+        self.gates.append(Gate(tuple(wires), is_xor=sign in ("^", "<->")))
+        negated = sign in ("|", "->") or (sign == "<->" and len(wires) % 2 == 0)
+        return 2 * (len(self._wires) + len(self.gates)) + negated
