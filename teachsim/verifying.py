@@ -12,13 +12,15 @@ from teachsim.cube.formula import Combined, Formula
 from teachsim.readers.model import is_model_source, model_from_json, read_model
 from teachsim.running import make_task
 from teachsim.tasks.cube import CubeTask
+from teachsim.tasks.functions import bit_parameters
+from teachsim.tasks.matching import match_inputs
 
 
 def verify(task: object, model: object, *, seed: int = 0) -> Verdict:
     """Prove that a model is right on the task's whole domain, or find an input on which it is not.
 
-    The model is a hypothesis, a function of a batch, MODEL JSON (a dict, its text or a file), or another task.
-    The seed picks a task that is drawn at random.
+    The model is a hypothesis, a function of a batch or of single bits, MODEL JSON (a dict, its text or a file), or
+    another task. One that has the task's input names is matched by name. The seed picks a task that is drawn at random.
 
     >>> verify("comparator:m=64", "comparator:m=64,strict=true").status
     'refuted'
@@ -28,6 +30,10 @@ def verify(task: object, model: object, *, seed: int = 0) -> Verdict:
         model = model_from_json(model)
     elif isinstance(model, str | os.PathLike):
         model = read_model(model) if is_model_source(model) else make_task(model, seed=seed)
+    elif not hasattr(model, "predict") and len(bit_parameters(model)) > 1:
+        model = make_task(model)
+    if isinstance(target, CubeTask):
+        model = match_inputs(target, model)
     if isinstance(model, Task):
         return _compare_tasks(target, model)
     return target.errors(as_hypothesis(model)).verdict()

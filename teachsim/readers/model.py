@@ -1,4 +1,4 @@
-"""MODEL JSON: ``{"weights": [...], "bias": b}``."""
+"""MODEL JSON: ``{"weights": [...], "bias": b}`` or ``{"formula": text, "inputs": [names]}``."""
 
 import json
 import math
@@ -11,10 +11,12 @@ from teachsim.cube.bits import check_input_count
 from teachsim.cube.linear import Linear, as_fraction
 from teachsim.readers.source import Source, excerpt
 from teachsim.registry.building import task_spec
+from teachsim.tasks.parsing import TypedFormula, parse_formula
 
 MAX_NUMBER_LENGTH = 10_000
 _KEYS = ("weights", "bias")
-_FORM = '{"weights": [...], "bias": b}'
+_FORMULA_KEYS = ("formula", "inputs")
+_FORM = '{"weights": [...], "bias": b} or {"formula": text, "inputs": [names]}'
 
 
 def is_model_source(given: str | os.PathLike[str]) -> bool:
@@ -41,7 +43,7 @@ def _is_inline(given: str | os.PathLike[str]) -> bool:
     return isinstance(given, str) and given.lstrip("\ufeff \t\r\n").startswith(("{", "[")) and not os.path.exists(given)
 
 
-def read_model(given: str | os.PathLike[str]) -> Linear:
+def read_model(given: str | os.PathLike[str]) -> Linear | TypedFormula:
     """The model in a JSON text or file."""
     inline = _is_inline(given)
     source = Source("the model", os.fspath(given).encode(errors="replace")) if inline else Source.open(given)
@@ -81,7 +83,7 @@ def _float(text: str) -> float:
     return number
 
 
-def model_from_json(model: Mapping[str, Any]) -> Linear:
+def model_from_json(model: Mapping[str, Any]) -> Linear | TypedFormula:
     """The model in parsed MODEL JSON, or in a trial record.
 
     >>> model_from_json({"weights": [[1, "-1/3"]], "bias": [0.5]})
@@ -90,14 +92,17 @@ def model_from_json(model: Mapping[str, Any]) -> Linear:
     if isinstance(model, Mapping) and "hypothesis" in model and "weights" not in model:
         model = model["hypothesis"]
         if model is None:
-            raise InputError("this trial record holds no model; only linear hypotheses are recorded")
+            raise InputError("this trial record holds no model; only halfspaces and formulas are recorded")
     if not isinstance(model, Mapping):
         raise InputError(f"a model is {_FORM}, not {_describe(model)}")
     if "layers" in model:
         raise InputError(f'networks ("layers") are not supported; a model is {_FORM}')
+    keys = _FORMULA_KEYS if "formula" in model else _KEYS
     for key in model:
-        if key not in _KEYS:
-            raise unknown("key", str(key)[:40], _KEYS)
+        if key not in keys:
+            raise unknown("key", str(key)[:40], {*keys, "formula"} - set(model) or keys)
+    if "formula" in model:
+        return _formula(model["formula"], _plain(model.get("inputs")))
     for key in _KEYS:
         if key not in model:
             raise InputError(f'"{key}" is missing; a model is {_FORM}')
@@ -113,6 +118,14 @@ def model_from_json(model: Mapping[str, Any]) -> Linear:
         bias = bias[0]
     check_input_count(len(weights))
     return Linear([_number(weight, f"weight {index}") for index, weight in enumerate(weights)], _number(bias, "bias"))
+
+
+def _formula(text: Any, names: Any) -> TypedFormula:
+    if not isinstance(text, str):
+        raise InputError(f'"formula" must be a string, not {_describe(text)}')
+    if names is not None and not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+        raise InputError('"inputs" must be a list of names, each a string')
+    return parse_formula(text, names)
 
 
 def _plain(value: Any) -> Any:

@@ -88,6 +88,10 @@ class Source:
     def first_line(self, comment: str | None = None) -> str:
         return next(self.lines(comment), (0, ""))[1]
 
+    def last_line(self) -> int:
+        """Its number, or 0 in an empty file."""
+        return self.text.count("\n") + bool(self.text)
+
 
 def _wide_encoding(data: bytes) -> str | None:
     for mark, encoding in _BYTE_ORDER_MARKS.items():

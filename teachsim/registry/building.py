@@ -57,8 +57,12 @@ def task_spec(given: str | os.PathLike[str]) -> Spec:
 def build_task(given: object, rng: np.random.Generator) -> Named[Task]:
     if isinstance(given, Task):
         return Named(_name_of(given), given)
+    if callable(given):
+        from teachsim.tasks.functions import function_task
+
+        return Named(_name_of(given), function_task(given))
     if not isinstance(given, str | os.PathLike):
-        raise InputError(f"a task is a spec, a path or a Task, not {type(given).__name__}")
+        raise InputError(f"a task is a spec, a path, a function of bits or a Task, not {type(given).__name__}")
     spec = task_spec(given)
     source = TASKS.find(spec.name).load()
     options = bind(spec, options_of("task", source))

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from teachsim.cube.formula import B, Formula, all_of
 
 FALSE, TRUE = 0, 1
+ORDERED_ABOVE = 16
+"""Up to this many inputs, a diagram is small in any order, so the user's own is kept."""
 
 
 class Gate(NamedTuple):
@@ -66,8 +68,10 @@ class Circuit(Formula):
                 del values[finished]
         return read(self.output)
 
-    def depth_first_order(self) -> list[int]:
+    def diagram_order(self) -> list[int]:
         """The inputs as a walk from the output meets them, which keeps those that interact close together."""
+        if self.n_inputs <= ORDERED_ABOVE:
+            return list(range(self.n_inputs))
         met: dict[int, None] = {}
         stack = [self.output]
         while stack:

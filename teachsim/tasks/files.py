@@ -11,9 +11,12 @@ from teachsim.registry.specs import format_value
 from teachsim.tasks.cube import CubeTask
 
 
-def file_task(path: str, output: int | str = 0) -> CubeTask:
-    """One output of a PLA or .truth file, given by its number from 0 or by its name."""
-    file = read_functions(path)
+def file_task(path: str, output: int | str = 0, inputs: int | None = None) -> CubeTask:
+    """One output of a PLA, .truth, DIMACS, AIGER or CSV file, given by its number from 0 or by its name.
+
+    ``inputs`` says how many columns of a CSV table, from the left, are inputs.
+    """
+    file = read_functions(path, inputs)
     index = _output_index(file, output)
     task = file.task(index)
     task.details = {

@@ -137,6 +137,7 @@ def horn(
 
 
 def _draw_rule(rng: np.random.Generator, d: int, k: int) -> Rule:
+    k = max(min(k, d - 1), 1)  # leave an input for the head
     size = k - (int(rng.geometric(2 / 3)) - 1) % k
     chosen = rng.choice(d, min(size + 1, d), replace=False).tolist()
     is_constraint = rng.random() < CONSTRAINT_SHARE or size == d

@@ -13,7 +13,7 @@ from teachsim.tasks.parsing import TypedFormula, parse_formula
 def formula_task(text: str, inputs: list[str] | None = None) -> CubeTask:
     """A typed formula, as in formula:(a & !b) | c. Inputs count in order of first appearance unless listed."""
     formula = read_typed(text, inputs)
-    task = CubeTask(formula, input_names=formula.names, order=formula.depth_first_order())
+    task = CubeTask(formula, input_names=formula.names, order=formula.diagram_order())
     task.details = {"formula": text}
     return task
 
