@@ -18,7 +18,11 @@ TASKS = {
 }
 
 LEARNERS = {
+    "cdnf": "teachsim.agents.learners.cdnf:Cdnf",
+    "horn": "teachsim.agents.learners.horn:Horn",
     "max-margin": "teachsim.agents.learners.max_margin:MaxMargin",
+    "monotone-dnf": "teachsim.agents.learners.monotone_dnf:MonotoneDnf",
+    "obdd": "teachsim.agents.learners.obdd:ObddLearner",
     "soft-margin": "teachsim.agents.learners.soft_margin:SoftMargin",
 }
 
