@@ -7,7 +7,18 @@ from helpers import ROOT
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/trials.md", "docs/extending.md", "docs/sweeps.md", "docs/tutorial.md", "docs/analysis.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "README.md",
+        "docs/trials.md",
+        "docs/tasks.md",
+        "docs/extending.md",
+        "docs/sweeps.md",
+        "docs/tutorial.md",
+        "docs/analysis.md",
+    ],
+)
 def test_the_code_in_the_manual_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

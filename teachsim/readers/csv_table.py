@@ -52,7 +52,12 @@ class CsvFile(FunctionFile):
             matches = [re.fullmatch(pattern, name, re.IGNORECASE) is not None for name in names]
             if any(matches) and matches == sorted(matches) and not matches[0]:
                 return matches.index(True)
-        return len(names) - 1 if names and _ONLY_OUTPUT.fullmatch(names[-1]) else None
+        if names and _ONLY_OUTPUT.fullmatch(names[-1]):
+            return len(names) - 1
+        if names and (_ONLY_OUTPUT.fullmatch(names[0]) or re.fullmatch(_NUMBERED_OUTPUTS[0], names[0], re.IGNORECASE)):
+            problem = f"{self._sheet.describe(0)} is named like an output, but outputs stand on the right"
+            raise self.source.error(f"{problem}; move it, or {_fix(len(names) - 1)}", self._sheet.header_line)
+        return None
 
     def _inferred_split(self) -> int:
         """The last column is the output, unless fewer columns already tell all rows apart, and are nearly full."""

@@ -26,6 +26,7 @@ _WORDS = {
     **dict.fromkeys(["-", "\u2013", "\u2014", "x", "*", "dc"], FREE),
     **dict.fromkeys(["", "?", "na", "n/a", "nan"], BLANK),
 }
+_LETTERS = ("T", "F", "t", "f")
 _ROW_NUMBERS = re.compile(r"|#|index|id|row|no\.?|minterm|unnamed: 0", re.IGNORECASE)
 _INTEGER = re.compile("[0-9]{1,18}")
 
@@ -36,7 +37,7 @@ Row = tuple[int, list[str]]
 def _code(cell: str) -> int:
     """0, 1, ``FREE``, ``BLANK`` or ``OTHER``. A leading ' is how spreadsheets mark text."""
     word = cell.removeprefix("'").lower()
-    return int(word[0]) if re.fullmatch(r"[01]([.,]0{1,2})?", word) else _WORDS.get(word, OTHER)
+    return int(word[0]) if re.fullmatch(r"[01]([.,]0*)?(e[-+]?0+)?", word) else _WORDS.get(word, OTHER)
 
 
 def _rows(source: Source, delimiter: str) -> Iterator[Row]:
@@ -54,7 +55,7 @@ def _rows(source: Source, delimiter: str) -> Iterator[Row]:
 
 def _count_values(cells: list[str]) -> int:
     """Not counting T and F, which may be names."""
-    return sum(_code(cell) < FREE and cell.lower() not in ("t", "f") for cell in cells)
+    return sum(_code(cell) < FREE and cell not in _LETTERS for cell in cells)
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -92,6 +93,7 @@ class Sheet:
         titles, rows = self._split_titles(_rows(source, delimiter))
         self.header_line, header = titles.pop() if titles and sum(map(bool, titles[-1][1])) > 1 else (0, [])
         self._read(rows, header)
+        header[:1] = [name.removeprefix("# ") for name in header[:1]]  # as numpy.savetxt writes it
         header = (header + [""] * self.codes.shape[1])[: self.codes.shape[1]]
         used = [bool(name) or bool((column != BLANK).any()) for name, column in zip(header, self.codes.T, strict=True)]
         used[0] &= not self._numbers_rows(header[0] if self.header_line else None)
@@ -108,14 +110,15 @@ class Sheet:
     def _split_titles(self, rows: Iterator[Row]) -> tuple[list[Row], Iterator[Row]]:
         start = list(itertools.islice(rows, _TITLE_ROWS))
         first = next(place for place, (_, cells) in enumerate(start) if _is_data(cells))
-        uses_letters = any(cell.lower() in ("t", "f") for _, cells in start[first + 1 :] for cell in cells)
+        uses_letters = any(cell in _LETTERS for _, cells in start[first + 1 :] for cell in cells)
         cells = start[first][1]
         if not uses_letters and first + 1 < len(start) and all(re.fullmatch("[a-zA-Z]?", cell) for cell in cells):
             first += 1  # a header such as x,f
         elif first:
             # A damaged first row must not pass for the header.
             cells = start[first - 1][1]
-            letters = sum(cell.lower() in ("t", "f") for cell in cells) if uses_letters else 0
+            used = {cell for _, row in start[first:] for cell in row if cell in _LETTERS}
+            letters = sum(cell in used for cell in cells)
             if (_count_values(cells) or letters > 1) and cells != list(map(str, range(len(cells)))):
                 first -= 1
         return start[:first], itertools.chain(start[first:], rows)
@@ -126,7 +129,8 @@ class Sheet:
         codes: list[bytes] = []
         width = len(_trimmed(header))
         for line, cells in rows:
-            if cells[0].startswith("#") or (cells == header and not _is_data(cells)):
+            # A spreadsheet's error, such as #REF!, is no comment.
+            if cells[0].startswith("# ") or (cells == header and not _is_data(cells)):
                 continue
             width = width or len(cells)
             # A final tab is lost with the white space at the end of the file.

@@ -42,6 +42,21 @@ def test_files_read_alike_however_they_are_saved(write, form, name, text):
     assert task.label(cube(2)).tolist() == [0, 1, 1, 0]
 
 
+@pytest.mark.parametrize("form", SAVED_AS)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "c café\np cnf 2 2\n1 2 0\n-1 -2 0\n",
+        "aag 5 2 0 1 3\n2\n4\n10\n10 7 9\n6 2 4\n8 3 5\nc\ncafé\n",
+        "café\na;b;f\n0;0;0\n0;1;1\n1;0;1\n1;1;0\n",
+    ],
+    ids=["dimacs", "aiger", "csv"],
+)
+def test_other_formats_are_told_by_content_however_they_are_saved(write, form, text):
+    task = pickle.loads(pickle.dumps(file_task(write("f", SAVED_AS[form](text)))))
+    assert task.label(cube(2)).tolist() == [0, 1, 1, 0]
+
+
 @pytest.mark.parametrize("form", ["crlf", "cr", "utf-16"])
 def test_lines_count_alike(write, form):
     with pytest.raises(InputError, match="line 11: 'x'"):

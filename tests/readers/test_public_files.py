@@ -21,6 +21,8 @@ COUNTS = {
     "truth/ex10.truth": (5, [16]),
     "truth/ex15.truth": (15, [16384]),
     "truth/ex41.truth": (5, [16, 6, 20]),
+    "aiger/ex00.epfl.aig": (6, [26]),
+    "aiger/ex10.ucb.aig": (5, [16]),
 }
 DONT_CARES = {"pla/inc.pla": [0, 0, 0, 0, 19, 14, 16, 55, 0], "pla/mytest.pla": [1], "pla/dekoder.pla": [6] * 7}
 
@@ -51,3 +53,19 @@ def test_twins():
     rd53, ex41 = tasks_of("pla/rd53.pla"), tasks_of("truth/ex41.truth")
     assert [teachsim.verify(rd53[i], ex41[j]).status for i, j in [(0, 1), (1, 0), (2, 2)]] == ["exact"] * 3
     assert teachsim.verify(file_task(shared("truth/ex15.truth")), {"weights": [1] * 15, "bias": -8}).status == "exact"
+    for name, twin in [("aiger/ex00.epfl.aig", "truth/ex00.truth"), ("aiger/ex10.ucb.aig", "truth/ex10.truth")]:
+        assert teachsim.verify(shared(name), shared(twin)).status == "exact"
+
+
+def test_a_circuit_of_26_outputs():
+    positives = [task.describe()["positives"] for task in tasks_of("aiger/ctrl.aig")]
+    assert (len(positives), positives[:4], positives[23]) == (26, [36, 20, 16, 44], 128)
+
+
+@pytest.mark.parametrize("name", [*COUNTS, "aiger/ctrl.aig", "pla/exep.pla"])
+def test_other_ways_of_saving(name, tmp_path):
+    data, clean = shared(name).read_bytes(), tasks_of(name)[-1]
+    for saved in (data.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf" + data, b"\n" + data.replace(b"\n", b"\n\n")):
+        (tmp_path / "file").write_bytes(saved)
+        file = read_functions(tmp_path / "file")
+        assert teachsim.verify(clean, file.task(file.n_outputs - 1)).status == "exact"

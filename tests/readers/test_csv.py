@@ -1,0 +1,111 @@
+import csv
+import io
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import teachsim
+from helpers import cube
+from teachsim import InputError
+from teachsim.readers.csv_table import CsvFile
+from teachsim.readers.source import Source
+
+ADDER = "a,b,sum,carry\n0,0,0,0\n0,1,1,0\n1,0,1,0\n1,1,0,1\n"
+
+
+def read(text, inputs=None):
+    return CsvFile(Source("f.csv", text.encode()), inputs)
+
+
+def table(task):
+    inputs = task.as_inputs(cube(task.n_inputs))
+    return "".join(str(v) if cares else "-" for v, cares in zip(task.label(inputs), task.contains(inputs), strict=True))
+
+
+@given(
+    st.text("01-m", min_size=8, max_size=8).filter(lambda values: values.strip("-m")),
+    st.sampled_from([("0", "1"), ("FALSE", "TRUE"), ("F", "T"), ("0,0", "1,0"), (" falsch", "WAHR ")]),
+    st.sampled_from(",;\t"),
+    st.sampled_from([[], [["My table"], []], [["Table 1", "", "", ""], ["by me", "2024", "", ""], [""] * 4]]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    st.permutations(range(8)),
+)
+def test_tables_as_spreadsheets_save_them(values, words, delimiter, titles, quoting, order):
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=quoting)
+    writer.writerows([*titles, ["a, or not", "x", "t", "f"]])
+    for index in order:
+        if values[index] != "m":
+            output = "" if values[index] == "-" else words[int(values[index])]
+            writer.writerows([[*(words[bit] for bit in cube(3)[index]), output], [""] * 4])
+    task = read(text.getvalue()).task(0)
+    assert task.input_names == ("a, or not", "x", "t")
+    assert table(task) == values.replace("m", "-")
+
+
+@given(st.text('01,,,\n\n;"-xaT#', max_size=30))
+def test_any_text_is_read_or_refused(text):
+    try:
+        task = read(text).task(0)
+    except InputError as error:
+        assert str(error).startswith("f.csv")
+    else:
+        assert table(task).strip("-")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("0,0,1\n0,1,0\n1,1,1\n", ["10-1"]),
+        ("Title\nT,F\nF,T\n", ["10"]),
+        ("x,f\n0,1\n1,0\n", ["10"]),
+        ("sep=;\na;b;z\n0;-;1\n1;x;0\n", ["1100"]),
+        (",,,\n,a,z,\n,0,1,\n,1,0,\n", ["10"]),
+        ("a,,p,q\n0,,1,\n1,,0,1\n", ["10", "-1"]),
+        ("Inputs,Outputs,\na,p,q\n0,1,1\n1,0,1\n", ["10", "11"]),
+        ("a,b,out1,out2\n0,0,1,0\n1,1,X,1\n", ["1---", "0--1"]),
+        ("a,b,z\n0,0,0\n0,0,\n0,0,0\n1,1,1\n", ["0--1"]),
+        ("# a,z\n0.000e+00,1.000e+00\n# a comment\n1.000e+00,0.000e+00\n", ["10"]),
+        (ADDER, ["0110", "0001"]),
+        (pd.DataFrame([[0, 0, 1], [0, 1, None], [1, 0, 0]]).to_csv(index=False), ["1-0-"]),
+        (pd.DataFrame({"a": [True, False], "z": [0, 1]}, index=[7, 3]).to_csv(), ["10"]),
+    ],
+)
+def test_layouts(text, expected):
+    file = read(text)
+    assert [table(file.task(output)) for output in range(file.n_outputs)] == expected
+
+
+def test_a_split_that_is_inferred_is_announced(tmp_path):
+    (path := tmp_path / "adder").write_text(ADDER)
+    with pytest.warns(UserWarning, match="begin at column 'sum'"):
+        assert teachsim.make_task(path).structure.domain is None
+    assert table(teachsim.make_task(f"file:path={path},inputs=2,output=carry")) == "0001"
+    assert table(teachsim.make_task(f"file:path={path},inputs=3")) == "0--0-01-"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b,f\n0,1,1\n\n0,1,0\n", r"line 4: output 0 is both 1 \(line 2\) and 0 \(line 4\) on the input 01"),
+        ("a,b,f\n0,1,1\n1,1", "line 3: this row is cut short"),
+        ("a,b,f\n0,1,1\n1,1,0,1", "line 3: this row is too long"),
+        ("a,b,f\n0,1,1\n1,1,TR", "line 3: column 'f' holds 'TR'"),
+        ("a,f\n0,O\n1,1\n", "line 2: column 'f' holds 'O'"),
+        ("a,b,f\nT,Q,T\nF,F,T\n", "line 2: column 'b' holds 'Q'"),
+        ("a,b,f\n0,1,1\n1,,0\n", "line 3: the input in column 'b' is missing"),
+        ("a,b,f\n0,1,1\n#REF!,1,0\n", "line 3: column 'a' holds '#REF!'"),
+        ("label,a,b\n0,1,1\n", "line 1: column 'label' is named like an output"),
+        ("a,a,f\n0,1,1\n", "line 1: column 2 repeats the name 'a'"),
+        ("a,,f\n0,1,1\n", "line 1: column 2 has no name"),
+        ("a,b,f\n", "line 1: the file ends without a row"),
+        ("a,f\n0,\n1,\n", "every input of output 0 is a don't-care"),
+        (ADDER[:-8], "line 1: the outputs may begin at column 'sum'.*inputs=2 or inputs=3"),
+        pytest.param("0," * 5000 + "1", "line 1: 5,000 inputs", id="wide"),
+    ],
+)
+def test_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        read(text).task(0)
