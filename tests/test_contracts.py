@@ -16,6 +16,12 @@ from teachsim.testing import check_learner, check_teacher
 # A new built-in is checked by its bare name. List specs here if it needs options, is slow with its defaults,
 # or has options that take another path through its code.
 SPECS = {
+    "elimination": ["elimination", "elimination:form=disjunction,monotone=true"],
+    "halving": ["halving", "halving:concepts=thresholds,max_weight=2"],
+    "query-by-committee": ["query-by-committee", "query-by-committee:pool=4"],
+    "sklearn": ["sklearn", "sklearn:model=linear_model.Perceptron"],
+    "uncertainty-sampling": ["uncertainty-sampling", "uncertainty-sampling:learner=perceptron,pool=4"],
+    "winnow": ["winnow", "winnow:alpha=3/2,monotone=true"],
     "max-margin": ["max-margin", "max-margin:solver=cvxpy"],
     "soft-margin": ["soft-margin", "soft-margin:penalty=l1"],
     "random-counterexample": ["random-counterexample", "random-counterexample:n=5"],

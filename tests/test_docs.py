@@ -11,7 +11,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     "page",
     [
         "README.md",
+        "docs/query-learners.md",
         "docs/trials.md",
+        "docs/learners.md",
         "docs/tasks.md",
         "docs/extending.md",
         "docs/sweeps.md",

@@ -18,7 +18,7 @@ from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher
 from teachsim.registry.adapters import CallableTeacher, FunctionLearner, GeneratorLearner
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog, Entry
-from teachsim.registry.specs import Spec, bind, parameters
+from teachsim.registry.specs import Spec, bind, parameters, with_keywords
 
 T = TypeVar("T")
 _OPTION = re.compile(r"[\w-]+\s*=(?![=>])")
@@ -85,6 +85,9 @@ def build_learner(given: object) -> Named[BaseLearner]:
     name, made, entry = _build(LEARNERS, given)
     if isinstance(made, Learner | ActiveLearner):
         learner: BaseLearner = made
+    elif hasattr(made, "fit") and hasattr(made, "get_params"):  # a scikit-learn estimator
+        learner = _construct("learner", Spec(name, {}), LEARNERS.find("sklearn").load(), {"model": made})
+        name = " ".join(repr(made).split())
     elif inspect.isgeneratorfunction(made):
         learner = GeneratorLearner(made)
     elif callable(made):
@@ -126,7 +129,7 @@ def _build(catalog: Catalog, given: Any) -> tuple[str, Any, Entry]:
         if not inspect.isclass(given):
             return name, given, entry
     source = entry.load()
-    options = bind(spec, options_of(catalog.kind, source))
+    options = bind(spec, with_keywords(options_of(catalog.kind, source), source, spec))
     if inspect.isclass(source):
         return name, _construct(catalog.kind, spec, source, options), entry
     return name, partial(source, **options) if options else source, entry

@@ -19,11 +19,20 @@ TASKS = {
 
 LEARNERS = {
     "cdnf": "teachsim.agents.learners.cdnf:Cdnf",
+    "cutting-plane": "teachsim.agents.learners.cutting_plane:CuttingPlane",
+    "elimination": "teachsim.agents.learners.elimination:Elimination",
+    "halving": "teachsim.agents.learners.halving:Halving",
     "horn": "teachsim.agents.learners.horn:Horn",
     "max-margin": "teachsim.agents.learners.max_margin:MaxMargin",
     "monotone-dnf": "teachsim.agents.learners.monotone_dnf:MonotoneDnf",
     "obdd": "teachsim.agents.learners.obdd:ObddLearner",
+    "parity": "teachsim.agents.learners.parity:Parity",
+    "perceptron": "teachsim.agents.learners.perceptron:Perceptron",
+    "query-by-committee": "teachsim.agents.learners.committee:QueryByCommittee",
+    "sklearn": "teachsim.agents.learners.scikit:Sklearn",
     "soft-margin": "teachsim.agents.learners.soft_margin:SoftMargin",
+    "uncertainty-sampling": "teachsim.agents.learners.uncertainty:UncertaintySampling",
+    "winnow": "teachsim.agents.learners.winnow:Winnow",
 }
 
 TEACHERS = {

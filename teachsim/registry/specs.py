@@ -79,6 +79,16 @@ def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     return {name: entry for name, entry in signature.parameters.items() if entry.kind not in variadic}
 
 
+def with_keywords(
+    accepted: Mapping[str, inspect.Parameter], factory: Callable[..., Any], spec: Spec
+) -> Mapping[str, inspect.Parameter]:
+    """``accepted``, and the spec's other options too if the factory takes ``**keywords``."""
+    others = sorted(spec.options.keys() - accepted.keys() - {"rng"})
+    if not others or all(entry.kind != entry.VAR_KEYWORD for entry in inspect.signature(factory).parameters.values()):
+        return accepted
+    return {**accepted, **dict.fromkeys(others, inspect.Parameter("keyword", inspect.Parameter.KEYWORD_ONLY))}
+
+
 def bind(spec: Spec, accepted: Mapping[str, inspect.Parameter]) -> dict[str, Any]:
     """The spec's options as the types that the parameters ask for."""
     for key in spec.options:

@@ -15,7 +15,7 @@ from teachsim.core.task import Task
 from teachsim.loop.setup import Options, prepare, random_stream
 from teachsim.registry.building import build_task, options_of, task_spec
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog
-from teachsim.registry.specs import Spec, bind, format_value
+from teachsim.registry.specs import Spec, bind, format_value, with_keywords
 from teachsim.sweeps.fingerprint import fingerprint
 
 
@@ -98,7 +98,7 @@ class CellMaker:
 
     def _resolve(self, catalog: Catalog, given: str, spec: Spec) -> Piece:
         entry = catalog.find(spec.name)
-        accepted = options_of(catalog.kind, entry.load())
+        accepted = with_keywords(options_of(catalog.kind, entry.load()), entry.load(), spec)
         values = bind(spec, accepted)
         changed = {key: values[key] for key in sorted(values) if _differs(values[key], accepted[key].default)}
         everything = {key: values.get(key, parameter.default) for key, parameter in accepted.items()}
