@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -69,7 +70,8 @@ def equivalence_queries(
         width = shutil.get_terminal_size(fallback=(200, 24)).columns
         print(samples_table(frame, refused=refused, references=REFERENCES, width=width), flush=True)
     finally:  # a reader that closed the pipe still gets the plot
-        experiment.save_plot(plot_samples(frame, references=REFERENCES))
+        with warnings.catch_warnings(action="ignore", category=summary.ScheduleWarning):  # table and legend say so
+            experiment.save_plot(plot_samples(frame, references=REFERENCES))
     experiment.finish()
 
 
@@ -115,6 +117,8 @@ def _seeds_worth_running(cell: Cell, pilot: pd.DataFrame) -> int:
     if first.empty or first["outcome"].iloc[0] == "error" or _ignores_the_seed(cell):
         return 1
     most = 3 if first["outcome"].iloc[0] == "budget" else SEEDS
+    if summary.Cell(*names) in itertools.product(_expanded(TASKS), DEFAULT_LEARNERS, DEFAULT_TEACHERS):
+        return most  # the headline figures must not depend on how busy the machine is
     return max(1, min(most, int(SECONDS_FOR_A_CELL / first["seconds"].iloc[0])))
 
 

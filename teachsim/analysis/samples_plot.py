@@ -1,6 +1,7 @@
 """The plot of samples until exact against the size of the task."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.transforms import ScaledTranslation
 
 from teachsim.analysis.sizes import Reference, References, Sizes, find_reference, find_sizes
 from teachsim.analysis.style import GREY, Look, add_legend, looks_in, new_axes, plain
@@ -26,6 +28,7 @@ _MARKS = {
     "timeout": ("$T$", "timed out: left out"),
 }
 _FAILED = ("$!$", "failed: left out")
+_MAX_WRITTEN = 10  # more numbers than this run into each other
 
 
 def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: References | None = None) -> Axes:
@@ -42,6 +45,7 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
         series.setdefault((cell.learner, cell.teacher), {})[cell.task] = summary
 
     legend, known = [], []
+    marked: Counter[tuple[float, float | None]] = Counter()
     for index, ((learner, teacher), cells) in enumerate(series.items()):
         shift = 0.8 * ((index + 0.5) / len(series) - 0.5)
         places = sizes.of_task if sizes else {task: place + shift for place, task in enumerate(tasks)}
@@ -51,7 +55,9 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
         remark = f"\n(checked on {', '.join(coarse)})" if coarse else ""
         line.set_label(plain((teacher if len(learners) == 1 else f"{teacher}, {learner}") + remark))
         legend.append(line)
-        _mark_inexact(ax, points, looks[teacher])
+        _mark_inexact(ax, points, looks[teacher], marked)
+        if sizes is None and len(summaries) <= _MAX_WRITTEN:
+            _write_medians(ax, points)
         if reference := find_reference(references, sizes, learner, teacher):
             known.append((reference, list(points)))
 
@@ -82,10 +88,6 @@ def _draw_medians(ax: Axes, points: Mapping[float, Summary], look: Look, learner
     ax.vlines(xs, lower, upper, color=look.colour, linewidth=1.2)
     if joined:
         ax.fill_between(xs, lower, upper, color=look.colour, alpha=0.15, linewidth=0)
-    else:
-        for x, summary in points.items():
-            if (samples := summary.curve.quantile(MEDIAN)) is not None:
-                _write(ax, f"{samples:,}", x, float(samples), fontsize="x-small")
     return ax.plot(
         xs,
         median,
@@ -98,15 +100,30 @@ def _draw_medians(ax: Axes, points: Mapping[float, Summary], look: Look, learner
     )[0]
 
 
-def _mark_inexact(ax: Axes, points: Mapping[float, Summary], look: Look) -> None:
+def _write_medians(ax: Axes, points: Mapping[float, Summary]) -> None:
+    for x, summary in points.items():
+        if (samples := summary.curve.quantile(MEDIAN)) is not None:
+            _write(ax, f"{samples:,}", x, float(samples), fontsize="x-small")
+
+
+def _mark_inexact(
+    ax: Axes, points: Mapping[float, Summary], look: Look, marked: Counter[tuple[float, float | None]]
+) -> None:
+    """Teachers often end on the same spot, such as the budget. Each later mark there moves a little to the right."""
     for x, summary in points.items():
         for outcome in summary.endings:
             style = _mark_style(_MARKS.get(outcome, _FAILED)[0], look.colour)
             if outcome == "budget" or outcome in NEVER_EXACT:
-                ends = [float(samples) for samples in summary.ended_at(outcome)]
-                ax.plot([x] * len(ends), ends, **style)
+                for end in map(float, summary.ended_at(outcome)):
+                    ax.plot([x], [end], transform=ax.transData + _aside(ax, marked[x, end]), **style)
+                    marked[x, end] += 1
             elif outcome != "exact":  # its count means nothing, so it goes on the bottom edge
-                ax.plot([x], [0.025], transform=ax.get_xaxis_transform(), **style)
+                ax.plot([x], [0.025], transform=ax.get_xaxis_transform() + _aside(ax, marked[x, None]), **style)
+                marked[x, None] += 1
+
+
+def _aside(ax: Axes, steps: int) -> ScaledTranslation:
+    return ScaledTranslation(0.06 * steps, 0, ax.figure.dpi_scale_trans)
 
 
 def _mark_style(marker: str, colour: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The samples until exact, as a table in plain text."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 
@@ -65,7 +66,7 @@ def _by_teacher(
             for teacher in teachers
         ]
         rows.append([learner, "trials", *map(_span, counts)])
-    return _aligned(rows, 2) if len(learners) > 1 else _aligned([row[1:] for row in rows], 1)
+    return aligned(rows, 2) if len(learners) > 1 else aligned([row[1:] for row in rows], 1)
 
 
 def _by_cell(entries: Mapping[Cell, str], summaries: Mapping[Cell, Summary]) -> list[str]:
@@ -75,10 +76,10 @@ def _by_cell(entries: Mapping[Cell, str], summaries: Mapping[Cell, Summary]) -> 
     for cell, entry in entries.items():
         trials = len(summaries[cell].trials) if cell in summaries else 0
         rows.append([*(getattr(cell, name) for name in shown), f"{trials:,}", entry])
-    return _aligned(rows, len(shown))
+    return aligned(rows, len(shown))
 
 
-def _aligned(rows: Rows, names: int) -> list[str]:
+def aligned(rows: Rows, names: int) -> list[str]:
     """The first ``names`` columns go to the left, and the numbers after them to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
@@ -88,7 +89,7 @@ def _aligned(rows: Rows, names: int) -> list[str]:
 
 def _entry(summary: Summary) -> str:
     """Such as ``319 (150 to 420)``, ``> 1,000 [2 exact, 3 budget]`` or ``unrealizable``."""
-    curve, outcomes = summary.curve, summary.outcomes
+    curve, outcomes = summary.curve, _outcomes(summary)
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
     if not outcomes["exact"] and not outcomes["budget"]:
         entry = tally if len(outcomes) > 1 else next(iter(outcomes))
@@ -100,6 +101,11 @@ def _entry(summary: Summary) -> str:
     return f"{entry}, by {_span(certificates)} examples" if certificates else entry
 
 
+def _outcomes(summary: Summary) -> Counter[str]:
+    """A time-out is recorded as an error, but no piece failed in it."""
+    return Counter("error" if ending in ("raised", "crashed") else ending for ending in summary.endings.elements())
+
+
 def _quantile(curve: Curve, share: Fraction) -> str:
     if (samples := curve.quantile(share)) is not None:
         return f"{samples:,}"
@@ -107,12 +113,13 @@ def _quantile(curve: Curve, share: Fraction) -> str:
 
 
 def _notes(summaries: Mapping[Cell, Summary], refused: Mapping[Cell, str]) -> list[str]:
-    seen = {outcome for summary in summaries.values() for outcome in summary.outcomes}
+    seen = {outcome for summary in summaries.values() for outcome in _outcomes(summary)}
     meanings = {
         "budget": "> N: not exact when the budget of N samples ran out.",
         "unrealizable": "unrealizable: no hypothesis of the learner fits the examples in the record's certificate.",
         "stalled": "stalled: no more progress was possible. Such a trial counts as never exact.",
         "undecided": "undecided: no error was found, and no proof. Such a trial is left out of the median.",
+        "timeout": "timeout: stopped at the time limit. Such a trial is left out of the median.",
         "error": "error: a piece failed. Such a trial is left out of the median.",
     }
     notes = [meaning for outcome, meaning in meanings.items() if outcome in seen]

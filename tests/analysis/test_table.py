@@ -23,3 +23,9 @@ def test_a_median_past_the_budget_is_not_made_up():
 def test_a_stalled_trial_is_never_exact_and_an_error_is_left_out():
     assert entry(("exact", 7), ("stalled", 1), ("stalled", 1)).startswith("never")
     assert entry(("exact", 7), ("error", 1), ("error", 1)).startswith("7 [")
+
+
+def test_a_time_out_is_not_called_a_failure(trials):
+    table = samples_table(trials({"slow": ["timeout"], "mixed": [5, 5, 5, "timeout"]}))
+    assert "error" not in table and "5 [3 exact, 1 timeout]" in table
+    assert "[2 error, 1 exact]" in samples_table(trials({"broken": [5, "raised", "crashed"]}))

@@ -81,3 +81,9 @@ def test_a_wrong_name_is_refused(experiment, option):
 def test_an_out_that_is_a_file_is_refused(experiment, tmp_path):
     (tmp_path / "out").write_text("mine")
     assert experiment()[0] == 2 and (tmp_path / "out").read_text() == "mine"
+
+
+def test_the_clock_cuts_seeds_only_outside_the_default_grid(experiment, monkeypatch):
+    monkeypatch.setattr("teachsim.experiments.equivalence_queries.SECONDS_FOR_A_CELL", 0.0)
+    records = experiment("--task", "comparator:m=2", "--task", "majority:d=3", "--teacher", "iid")[3]
+    assert sorted(record["task"] for record in records) == ["comparator:m=2"] * 15 + ["majority:d=3"]
