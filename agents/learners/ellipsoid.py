@@ -33,6 +33,7 @@ class Ellipsoid:
     in some direction, it becomes the frame.
     """
 
+    _inverse_axes: NDArray[np.floating[Any]]
     _normals: Floats
     _slacks: Floats
     _squeeze: float

@@ -185,8 +185,12 @@ def test_cutting_plane_learns_the_comparator_of_16_bits():
 
 @pytest.mark.slow
 def test_cutting_plane_goes_past_the_precision_of_floats():
-    trial = teachsim.run("comparator:m=60", "cutting-plane", "worst-counterexample")
-    assert trial.outcome == "exact" and trial.samples <= cutting_plane.mistake_bound(120, 2**59)
+    # "At least 1010...10" in binary needs weights that grow like Fibonacci's numbers.
+    target = Linear([1 << bit for bit in reversed(range(84))], -int("10" * 42, 2))
+    trial = teachsim.run(teachsim.CubeTask(target), "cutting-plane", "worst-counterexample")
+    assert trial.outcome == "exact" and trial.samples <= cutting_plane.mistake_bound(84, 2**84)
+    sizes = sorted(abs(int(weight)) for weight in trial.hypothesis["weights"][:-1])
+    assert sizes[-1] > 2**53 * sizes[0]
 
 
 @pytest.mark.parametrize("spec", ["cutting-plane", "parity", "halving:concepts=thresholds"])
