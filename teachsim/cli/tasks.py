@@ -18,7 +18,7 @@ Seed = Annotated[int, typer.Option(min=0, help="Picks a task that is drawn at ra
 
 def verify(
     task: TaskArgument,
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="Another task, or JSON with weights and a bias.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Another task, or a model's file.")],
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,

@@ -30,11 +30,14 @@ class BddSpace:
     def attempt(self, operation: Callable[[], T]) -> T:
         """Run an operation that makes nodes. Only live nodes and its own count towards the limit."""
         for _ in range(2):
+            nodes_before = self._manager.num_inner_nodes()
             try:
                 return operation()
             except DDMemoryError:
                 pass  # leaving the handler frees the frames that hold the half-built diagram
             self._manager.gc()
+            if self._manager.num_inner_nodes() >= nodes_before:
+                break  # no old garbage was in its way
         raise DiagramTooLarge
 
     def build(self, function: Formula | Linear) -> BDDFunction:

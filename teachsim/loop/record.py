@@ -59,7 +59,7 @@ class Record:
     side_information: dict[str, Any] = field(default_factory=dict)
     seconds: float = 0.0
     hypothesis: Any = None
-    """The last one, as MODEL JSON where it is linear."""
+    """The last one, as MODEL JSON where it shows its structure."""
     checkpoints: list[dict[str, Any]] | None = None
     """If asked for: the ``verdict`` and ``error_mass`` of the hypothesis held after so many ``samples``."""
     transcript: list[dict[str, Any]] | None = None

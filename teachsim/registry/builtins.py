@@ -46,5 +46,6 @@ TEACHERS = {
 }
 
 EXPERIMENTS = {
+    "query-learning": "teachsim.experiments.query_learning:main",
     "equivalence-queries": "teachsim.experiments.equivalence_queries:main",
 }
