@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from teachsim.cube.formula import Formula as Formula
     from teachsim.cube.linear import Linear as Linear
     from teachsim.loop.record import Record as Record
+    from teachsim.networks.relu import ReluNetwork as ReluNetwork
     from teachsim.registry.decorators import register_learner as register_learner
     from teachsim.registry.decorators import register_task as register_task
     from teachsim.registry.decorators import register_teacher as register_teacher
@@ -55,6 +56,7 @@ _PUBLIC = {
     "cube.formula": ["Formula"],
     "cube.linear": ["Linear"],
     "loop.record": ["Record"],
+    "networks.relu": ["ReluNetwork"],
     "registry.decorators": ["register_learner", "register_task", "register_teacher"],
     "running": ["make_task", "run"],
     "sweeps.results": ["load"],

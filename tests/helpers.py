@@ -45,3 +45,13 @@ def threshold_functions(n_inputs):
         for bias in range(-sums.max() - 1, -sums.min() + 1):
             found.setdefault((sums + bias >= 0).tobytes(), (weights, bias))
     return list(found.values())
+
+
+def ripple_network(m, noise=0.0, seed=0):
+    """Layers of a ReLU network that compares two m-bit numbers, with units that cancel and units that do not."""
+    rng = np.random.default_rng(seed)
+    gap = np.array([2.0**bit for bit in reversed(range(m))] + [-(2.0**bit) for bit in reversed(range(m))])
+    slopes = np.concatenate([[1, -1], rng.normal(size=62)])
+    first = gap[:, None] * slopes + rng.normal(size=(2 * m, 64)) * noise
+    bias = np.concatenate([[0.5, -0.5], slopes[2:] * 0.5 - np.abs(slopes[2:]) * rng.random(62) * 2 ** (m - 1)])
+    return [(first, bias), (np.sign(slopes)[:, None] * rng.uniform(0.5, 1, (64, 1)), np.zeros(1))]

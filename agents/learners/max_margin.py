@@ -11,13 +11,15 @@ from teachsim.cube.linear import Linear
 from teachsim.margin.active_set import check_dimension
 from teachsim.margin.separator import Separator
 
+from .tying import Tied, tying_matrix
+
 
 class MaxMargin(Learner):
     """The hard-margin separator, in exact arithmetic; solver=cvxpy uses floats instead.
 
     It minimises |w|^2 subject to y (w . x + b) >= 1, with y = +1 or -1, inputs of 0 and 1, and a free bias.
     With no examples it predicts 1, and with one class it predicts that class. ``backend`` names the solver that
-    cvxpy should use.
+    cvxpy should use, and ``tied`` ties the weights under a symmetry.
 
     >>> import teachsim
     >>> teachsim.run("comparator:m=2", "max-margin", "teaching-set").hypothesis
@@ -27,21 +29,26 @@ class MaxMargin(Learner):
     needs = frozenset({"cube"})
     offers = frozenset({"linear", "scores"})
 
-    def __init__(self, solver: Literal["exact", "cvxpy"] = "exact", backend: str | None = None) -> None:
+    def __init__(
+        self, solver: Literal["exact", "cvxpy"] = "exact", backend: str | None = None, tied: Tied = False
+    ) -> None:
         self.cheap = solver == "exact"
         if self.cheap and backend is not None:
             raise InputError("backend goes with solver=cvxpy")
-        self._backend = backend
+        if tied and not self.cheap:
+            raise InputError("tied goes with the exact solver")
+        self._backend, self._tied = backend, tied
         if not self.cheap:
             from .convex import check_backend
 
             check_backend(backend)
 
     def check(self, domain: Domain) -> None:
-        check_dimension(domain.n_inputs or 0)
+        tying = tying_matrix(self._tied, domain)
+        check_dimension(domain.n_inputs or 0 if tying is None else tying.shape[1])
 
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
-        self._separator = Separator(domain.n_inputs or 0)
+        self._separator = Separator(domain.n_inputs or 0, tying_matrix(self._tied, domain))
         self._history = domain.new_history()
 
     def update(self, examples: Examples) -> None:

@@ -16,6 +16,8 @@ class Hypothesis(ABC):
 
     n_inputs: int | None = None
     """The number of input bits, where the hypothesis fixes it."""
+    judged_by: str | None = None
+    """What stands for its outputs where that needs saying, such as a float32 forward pass. A proof repeats it."""
 
     @abstractmethod
     def predict(self, inputs: Inputs) -> Labels:

@@ -46,6 +46,9 @@ class Errors(ABC):
     def mass(self) -> Fraction:
         """The exact share of the domain that is wrong."""
 
+    def follow(self, previous: "Errors") -> None:  # noqa: B027
+        """Take note of where the hypothesis before this one was wrong, as a first place to look."""
+
     def quick_mass(self) -> Fraction | None:
         """The same, where it is cheap enough to be taken at every checkpoint of a trial."""
         return None

@@ -10,6 +10,8 @@ from teachsim.cube.bits import from_indices, subset_sums
 from teachsim.cube.formula import Formula, evaluate_packed
 from teachsim.cube.linear import Linear
 from teachsim.cube.table import TruthTable
+from teachsim.networks.enumeration import NetworkLabeller, kernel_applies
+from teachsim.networks.relu import ReluNetwork
 
 BLOCK_BITS = 16
 BlockLabels = Callable[[int], Labels]
@@ -33,6 +35,8 @@ class Blocks:
             return self._linear(hypothesis)
         if isinstance(hypothesis, Formula):
             return self._formula(hypothesis)
+        if isinstance(hypothesis, ReluNetwork) and kernel_applies(hypothesis, self._free):
+            return NetworkLabeller(hypothesis, self._free)
         return self._black_box(hypothesis)
 
     def _leading_bits(self, block: int) -> list[int]:
@@ -42,11 +46,11 @@ class Blocks:
         *weights, bias = linear.numerators
         # Ranks among the distinct sums are small even where the sums need big integers.
         sums, ranks = np.unique(subset_sums(weights[self._fixed :], linear.sum_dtype), return_inverse=True)
-        ranks = ranks.astype(np.int32)
+        ranks = ranks.astype(np.uint16)
 
         def labels(block: int) -> Labels:
             offset = bias + sum(w for w, bit in zip(weights, self._leading_bits(block), strict=False) if bit)
-            result: Labels = (ranks >= int(np.searchsorted(sums, -offset))).view(np.int8)
+            result: Labels = (ranks >= int(sums.searchsorted(-offset))).view(np.int8)
             return result
 
         return labels

@@ -84,7 +84,7 @@ class Linear(Hypothesis):
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
         if max(self.denominator, *map(abs, self.numerators)).bit_length() < 1000:
             return self._dot(self._checked(inputs)) / float(self.denominator)
-        return np.array([_nearest_float(total, self.denominator) for total in self.integer_scores(inputs)])
+        return np.array([nearest_float(total, self.denominator) for total in self.integer_scores(inputs)])
 
     def integer_scores(self, inputs: Inputs) -> NDArray[Any]:
         """The scores times ``denominator``, exactly."""
@@ -146,7 +146,7 @@ def _check_size(integer: int) -> None:
         raise InputError(f"over their common denominator, the weights need more than {MAX_NUMBER_BITS} bits")
 
 
-def _nearest_float(numerator: int, denominator: int) -> float:
+def nearest_float(numerator: int, denominator: int) -> float:
     """Keeps the sign where the quotient overflows or underflows."""
     sign = int(numerator > 0) - int(numerator < 0)
     try:

@@ -99,7 +99,7 @@ class Structure:
         return self._evaluate_blocks()
 
     def _evaluate_blocks(self) -> Iterator[NDArray[Any]]:
-        target, *domain = map(self.blocks.labeller, self._parts())
+        target, *domain = self.derived("labellers", lambda: list(map(self.blocks.labeller, self._parts())))
         for block in range(self.blocks.count):
             yield np.where(domain[0](block), target(block), DONT_CARE) if domain else target(block)
 

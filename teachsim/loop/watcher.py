@@ -13,6 +13,7 @@ class Watcher:
     def __init__(self, task: Task, grid: Grid | None) -> None:
         self._task = task
         self._errors: Errors | None = None
+        self._previous: Errors | None = None  # of the last hypothesis that was checked
         self.hypothesis: Hypothesis | None = None
         self.verdict: Verdict | None = None
         """Of ``hypothesis``, or None if it has not been checked."""
@@ -27,6 +28,7 @@ class Watcher:
     def see(self, hypothesis: Hypothesis) -> None:
         """Take note of the current hypothesis, at no cost until it is checked."""
         if self.hypothesis is None or not hypothesis.same_as(self.hypothesis):
+            self._previous = self._previous if self.verdict is None else self._errors
             self._errors = self.verdict = self._measured = None
         self.hypothesis = hypothesis
 
@@ -35,6 +37,8 @@ class Watcher:
         if self._errors is None:
             assert self.hypothesis is not None
             self._errors = self._task.errors(self.hypothesis)
+            if self._previous is not None:
+                self._errors.follow(self._previous)
         return self._errors
 
     def check(self, samples: int) -> Verdict:

@@ -32,16 +32,23 @@ def check_dimension(n_inputs: int) -> None:
 
 
 class ActiveSet:
-    """The max-margin solution for the examples that are active. It predicts 1 while there are none."""
+    """The max-margin solution for the examples that are active. It predicts 1 while there are none.
 
-    def __init__(self, n_inputs: int) -> None:
-        check_dimension(n_inputs)
+    With ``tying``, a matrix T whose columns are orthogonal and equally long, the weights are T v. That is the same
+    problem for v on the points x T.
+    """
+
+    def __init__(self, n_inputs: int, tying: NDArray[np.int64] | None = None) -> None:
+        self._tying = tying
+        n_free = n_inputs if tying is None else tying.shape[1]
+        check_dimension(n_free)
         # Slot 0 belongs to the bias. A free slot has sign 0, and zeros in its row and column of the inverse.
-        self._slots = n_inputs + 2
-        self._points = np.zeros((self._slots, n_inputs), np.int64)
+        self._slots = n_free + 2
+        self._inputs = np.zeros((self._slots, n_inputs), np.int8)
+        self._points = np.zeros((self._slots, n_free), np.int64)
         self._signs = [0] * self._slots
         self._inverse = fmpz_mat(self._slots, self._slots)
-        self._columns = fmpz_mat(n_inputs, self._slots)  # the points again, for exact products
+        self._columns = fmpz_mat(n_free, self._slots)  # the points again, for exact products
         self._determinant = 1
         self._coefficients = [0] * self._slots  # b and then a, times the determinant
         self.solution = linear_from_integers([0] * n_inputs + [1])
@@ -55,15 +62,15 @@ class ActiveSet:
         slots = [slot for slot, sign in enumerate(self._signs) if sign]
         return self._examples([slot for slot in slots if self._coefficients[slot]] or slots[:1])
 
-    def enforce(self, point: NDArray[Any], label: int) -> None:
+    def enforce(self, bits: NDArray[Any], label: int) -> None:
         """Solve for the active examples and one more, whose margin must now be below 1.
 
         Its multiplier t grows from 0 until its margin is 1. An active example whose own multiplier reaches 0
         on the way leaves. |w| grows strictly, so no active set comes back and repeated calls must end.
         """
-        point, sign = point.astype(np.int64), 1 if label else -1
+        point, sign = self._point(bits), 1 if label else -1
         if self.empty:
-            self._begin(point, sign)
+            self._begin(bits, sign)
             return
         products = [1, *(self._points[1:] @ point).tolist()]
         # Per unit of t, the coefficients fall by sign * rates / determinant.
@@ -78,8 +85,12 @@ class ActiveSet:
                 break
             rates = self._drop(leaving, rates)
         if distance == 0:
-            raise Unrealizable("no hyperplane separates these examples", self._certificate(rates, point, label))
-        self._add(point, sign, rates, distance, shortfall)
+            reason = f"no hyperplane {'' if self._tying is None else 'with tied weights '}separates these examples"
+            raise Unrealizable(reason, self._certificate(rates, bits, label))
+        self._add(bits, sign, rates, distance, shortfall)
+
+    def _point(self, bits: NDArray[Any]) -> NDArray[np.int64]:
+        return bits.astype(np.int64) if self._tying is None else bits.astype(np.int64) @ self._tying
 
     def _first_to_leave(self, rates: list[int], sign: int, shortfall: int, distance: int) -> int | None:
         """The slot whose multiplier reaches 0 before t reaches ``shortfall / distance``, if there is one."""
@@ -92,18 +103,18 @@ class ActiveSet:
                     leaving, numerator, denominator = slot, multiplier, speed
         return leaving
 
-    def _begin(self, point: NDArray[Any], sign: int) -> None:
-        self._inverse[0, 0] = -int(point @ point)
+    def _begin(self, bits: NDArray[Any], sign: int) -> None:
+        self._inverse[0, 0] = -int(np.square(self._point(bits)).sum())
         self._inverse[0, 1] = self._inverse[1, 0] = 1
         self._coefficients[0] = sign
-        self._occupy(1, point, sign)
+        self._occupy(1, bits, sign)
 
-    def _add(self, point: NDArray[Any], sign: int, rates: list[int], distance: int, shortfall: int) -> None:
+    def _add(self, bits: NDArray[Any], sign: int, rates: list[int], distance: int, shortfall: int) -> None:
         slot = self._signs.index(0, 1)
         rates[slot] = -self._determinant
         self._coefficients = self._pivoted(self._coefficients, distance, rates, -sign * shortfall)
         self._pivot_inverse(distance, rates, 1)
-        self._occupy(slot, point, sign)
+        self._occupy(slot, bits, sign)
 
     def _drop(self, slot: int, rates: list[int]) -> list[int]:
         column = [int(self._inverse[row, slot]) for row in range(self._slots)]
@@ -124,21 +135,24 @@ class ActiveSet:
         self._inverse = updated if self._determinant == 1 else updated / fmpz(self._determinant)
         self._determinant = pivot
 
-    def _occupy(self, slot: int, point: NDArray[Any], sign: int) -> None:
+    def _occupy(self, slot: int, bits: NDArray[Any], sign: int) -> None:
+        point = self._point(bits)
         for index in np.flatnonzero(self._points[slot] != point).tolist():
             self._columns[index, slot] = int(point[index])
-        self._points[slot], self._signs[slot] = point, sign
+        self._inputs[slot], self._points[slot], self._signs[slot] = bits, point, sign
         weights = _integers(self._columns * fmpz_mat(self._slots, 1, self._coefficients))
+        if self._tying is not None:
+            weights = (self._tying @ np.array(weights, object)).tolist()
         self.solution = linear_from_integers([*weights, self._coefficients[0]], self._determinant)
 
-    def _certificate(self, rates: list[int], point: NDArray[Any], label: int) -> Examples:
+    def _certificate(self, rates: list[int], bits: NDArray[Any], label: int) -> Examples:
         """The new point is an affine combination of these, with signs that put it in both convex hulls."""
         involved = self._examples([slot for slot, sign in enumerate(self._signs) if sign and rates[slot]])
-        return Examples.join([involved, Examples(point[None].astype(np.int8), np.array([label], np.int8))])
+        return Examples.join([involved, Examples(bits[None].astype(np.int8), np.array([label], np.int8))])
 
     def _examples(self, slots: list[int]) -> Examples:
         labels = np.array([self._signs[slot] > 0 for slot in slots], np.int8)
-        return Examples(self._points[slots].astype(np.int8), labels)
+        return Examples(self._inputs[slots], labels)
 
     def __getstate__(self) -> dict[str, Any]:
         """FLINT's matrices cannot be copied or pickled as they are."""

@@ -1,6 +1,7 @@
 """The max-margin separator of a growing set of examples."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teachsim.core.examples import Examples
 from teachsim.cube.exact_dot import ExactDot
@@ -12,8 +13,8 @@ from teachsim.margin.store import ExampleStore
 class Separator:
     """Each solution starts from the one before, and is the same as if it had been solved afresh."""
 
-    def __init__(self, n_inputs: int) -> None:
-        self._active = ActiveSet(n_inputs)
+    def __init__(self, n_inputs: int, tying: NDArray[np.int64] | None = None) -> None:
+        self._active = ActiveSet(n_inputs, tying)
         self._store = ExampleStore(n_inputs)
         self._solved = True
 

@@ -17,7 +17,9 @@ from teachsim.cube.history import PackedHistory
 from teachsim.cube.linear import Linear
 from teachsim.cube.structure import Structure
 from teachsim.margin.boundary import boundary, support_vectors
+from teachsim.networks.relu import ReluNetwork
 from teachsim.verification.cube import CubeErrors
+from teachsim.verification.network import NetworkErrors
 
 _MAX_REJECTED = 1 << 24
 
@@ -65,6 +67,8 @@ class CubeTask(Task):
         if sorted(order) != list(range(self.n_inputs)):
             raise InputError(f"order must list each input from 0 to {self.n_inputs - 1} once")
         self.structure = Structure(self.n_inputs, function, cares, [int(index) for index in order])
+        self.symmetry: str | None = None
+        """``"halves"`` or ``"all"``, where weights tied in that way can express the target. It is a hint."""
         self.details: dict[str, Any] = {}
         """Further facts for ``describe``, such as the file that the task came from."""
 
@@ -113,13 +117,15 @@ class CubeTask(Task):
         return as_bits(raw, self.n_inputs)
 
     def errors(self, hypothesis: Hypothesis) -> Errors:
+        if isinstance(hypothesis, ReluNetwork):
+            return NetworkErrors(self, self.structure, hypothesis)
         return CubeErrors(self, self.structure, hypothesis)
 
     def format_input(self, single_input: Any) -> str:
         return to_string(single_input)
 
     def hints(self) -> Mapping[str, Any]:
-        return {"order": list(self.structure.order)}
+        return {"order": list(self.structure.order), **({"symmetry": self.symmetry} if self.symmetry else {})}
 
     def new_history(self) -> History:
         return PackedHistory(self.n_inputs)

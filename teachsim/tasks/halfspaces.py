@@ -15,11 +15,13 @@ def comparator(m: int = 4, strict: bool = False) -> CubeTask:
     if not 1 <= m <= MAX_INPUTS // 2:
         raise InputError(f"m must be between 1 and {MAX_INPUTS // 2}, not {m}")
     places = [1 << bit for bit in reversed(range(m))]
-    return CubeTask(
+    task = CubeTask(
         Linear([*places, *(-place for place in places)], -int(strict)),
         order=[half + bit for bit in range(m) for half in (0, m)],
         input_names=[f"{side}{bit}" for side in ("left", "right") for bit in reversed(range(m))],
     )
+    task.symmetry = "halves"
+    return task
 
 
 def threshold(
@@ -52,19 +54,23 @@ def threshold(
 
 def majority(d: int = 5) -> CubeTask:
     """True where more than half of the d inputs are 1."""
-    check_input_count(d)
-    return CubeTask(Linear([1] * d, -(d // 2 + 1)))
+    return _symmetric(d, 1, -(d // 2 + 1))
 
 
 def point(d: int = 8) -> CubeTask:
     """True only where all d inputs are 0."""
-    check_input_count(d)
-    return CubeTask(Linear([-1] * d))
+    return _symmetric(d, -1, 0)
 
 
 def constant(d: int = 8, value: int = 0) -> CubeTask:
     """The same label, 0 or 1, on all inputs of d bits."""
-    check_input_count(d)
     if value not in (0, 1):
         raise InputError(f"value must be 0 or 1, not {value}")
-    return CubeTask(Linear([0] * d, 1 if value else -1))
+    return _symmetric(d, 0, 1 if value else -1)
+
+
+def _symmetric(d: int, weight: int, bias: int) -> CubeTask:
+    check_input_count(d)
+    task = CubeTask(Linear([weight] * d, bias))
+    task.symmetry = "all"
+    return task

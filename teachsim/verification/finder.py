@@ -14,6 +14,7 @@ from teachsim.core.task import Task
 from teachsim.core.verdict import ORDERS, Errors, Verdict
 from teachsim.cube.formula import Formula
 from teachsim.cube.linear import Linear
+from teachsim.networks.relu import ReluNetwork
 
 T = TypeVar("T")
 _CROSS_CHECKED, _CROSS_CHECKED_ALONE = 256, 32
@@ -76,7 +77,11 @@ class FoundErrors(Errors):
                 if len(witness) == 0:
                     self._cross_check()
                 found = [self._task.format_input(x) for x in self._rechecked(witness)]
-                self._verdict = Verdict("refuted", method, found[0]) if found else Verdict("exact", method)
+                self._verdict = (
+                    Verdict("refuted", method, found[0])
+                    if found
+                    else Verdict("exact", method, detail=self._hypothesis.judged_by)
+                )
         return self._verdict
 
     def counterexamples(self, n: int, order: str, rng: np.random.Generator) -> Inputs:
@@ -122,7 +127,7 @@ class FoundErrors(Errors):
         """A proof assumes that both sides are functions. Random or batch-dependent ones show in other batches."""
         inputs = self._some_inputs(_CROSS_CHECKED, np.random.default_rng(0))
         examples = self._task.examples(inputs[self._task.contains(inputs)])
-        n_singles = 0 if isinstance(self._hypothesis, Linear | Formula) else _CROSS_CHECKED_ALONE
+        n_singles = 0 if isinstance(self._hypothesis, Linear | Formula | ReluNetwork) else _CROSS_CHECKED_ALONE
         for batch in (examples, *(examples[i : i + 1] for i in range(min(n_singles, len(examples))))):
             if (wrong := self._task.mistakes(self._hypothesis, batch)).any():
                 raise PieceError(

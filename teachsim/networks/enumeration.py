@@ -1,0 +1,86 @@
+"""A ReLU network's exact labels on the whole cube: float32 proposes, and close calls are settled exactly."""
+
+import importlib.util
+import os
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachsim.core.errors import unknown
+from teachsim.core.examples import Labels
+from teachsim.cube.bits import from_indices
+from teachsim.networks.relu import ReluNetwork
+from teachsim.networks.rounding import error_bounds
+from teachsim.networks.tables import UNSURE, leading_rows, make_tables
+
+KERNEL_FROM = 13
+"""Inputs. Below this, loading the kernel would take longer than plain NumPy."""
+_DEVICE_FROM = 26
+_LOW_BITS = 7
+_MOST_BLOCKS_AT_ONCE = {"cpu": 128, "jax": 1024}
+_SETTING = "TEACHSIM_ENUMERATE_ON"
+
+
+def kernel_applies(network: ReluNetwork, block_bits: int) -> bool:
+    finite = np.isfinite(error_bounds(network.floats, np.float64)[-1])
+    return network.n_inputs >= KERNEL_FROM and block_bits >= _LOW_BITS and bool(finite)
+
+
+class NetworkLabeller:
+    """Called with a block's number. It works ahead, on more blocks the longer it has been asked for the next one."""
+
+    def __init__(self, network: ReluNetwork, block_bits: int) -> None:
+        self._network, self._block_bits = network, block_bits
+        self._count = 1 << (network.n_inputs - block_bits)
+        quick, fine = (make_tables(network, block_bits, _LOW_BITS, dtype) for dtype in (np.float32, np.float64))
+        assert fine is not None
+        self._quick, self._fine = quick or fine, fine
+        self._where = _where(network.n_inputs) if quick else "cpu"
+        self._held = range(0)
+
+    def __call__(self, block: int) -> Labels:
+        if block not in self._held:
+            ahead = min(max(1, 16 * len(self._held)), _MOST_BLOCKS_AT_ONCE[self._where])
+            self._held = range(block, min(block + ahead, self._count))
+            self._labels = self._settled(self._held)
+        labels: Labels = self._labels[block - self._held.start]
+        return labels
+
+    def _settled(self, blocks: range) -> NDArray[np.int8]:
+        labels = self._propose(leading_rows(self._network, self._block_bits, blocks))
+        if labels.max() < UNSURE:
+            return labels
+        places = np.flatnonzero(labels == UNSURE)
+        for start in range(0, len(places), 1 << 16):
+            some = places[start : start + (1 << 16)]
+            inputs = from_indices(some + (blocks.start << self._block_bits), self._network.n_inputs)
+            labels.reshape(-1)[some] = self._network.predict(inputs)
+        return labels
+
+    def _propose(self, leading: NDArray[np.float64]) -> NDArray[np.int8]:
+        if self._where == "jax":
+            from teachsim.networks import device_kernel
+
+            return device_kernel.label_blocks(self._quick, leading)
+        from teachsim.networks import kernel
+
+        return kernel.label_blocks(self._quick, self._fine, leading)
+
+
+def _where(n_inputs: int) -> str:
+    if (chosen := os.environ.get(_SETTING)) is None:
+        return "jax" if n_inputs >= _DEVICE_FROM and _has_accelerator() else "cpu"
+    if chosen not in _MOST_BLOCKS_AT_ONCE:
+        raise unknown(f"value of {_SETTING},", chosen, _MOST_BLOCKS_AT_ONCE)
+    return chosen
+
+
+@cache
+def _has_accelerator() -> bool:
+    if not any(map(importlib.util.find_spec, ("jax_plugins", "libtpu"))):
+        return False  # and JAX need not be imported to learn that
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    import jax
+
+    return bool(jax.default_backend() != "cpu")

@@ -1,0 +1,52 @@
+"""The verifier of ReLU networks: cheap searches, then branch and bound, then the enumeration kernel."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from teachsim.core.examples import Inputs
+from teachsim.core.task import Task
+from teachsim.core.verdict import Errors
+from teachsim.cube.structure import Structure
+from teachsim.networks.relu import ReluNetwork
+from teachsim.verification.branch_and_bound import BranchAndBound
+from teachsim.verification.cube import CubeErrors
+from teachsim.verification.enumeration import Enumeration
+from teachsim.verification.finder import Finder
+from teachsim.verification.neighbours import Neighbours
+from teachsim.verification.sampling import SEARCH_BATCHES
+
+_SEARCH_FROM = 19
+_BRANCH_FROM = 25
+"""Inputs. Below these sizes, a full pass of the kernel takes no longer."""
+_ERRORS_REMEMBERED = 128
+
+
+class NetworkErrors(CubeErrors):
+    def __init__(self, task: Task, structure: Structure, network: ReluNetwork) -> None:
+        super().__init__(task, structure, network)
+        self._branching = BranchAndBound(task, structure, network)
+        self._earlier: Inputs = np.empty((0, structure.n_inputs), np.int8)
+        self._latest = self._earlier
+
+    def follow(self, previous: Errors) -> None:
+        if isinstance(previous, NetworkErrors):
+            self._earlier = self._latest = previous._latest
+
+    def _finders(self) -> Iterator[Finder]:
+        n_inputs = self._structure.n_inputs
+        if n_inputs >= _SEARCH_FROM:
+            yield Neighbours(self._task, self._hypothesis, self._earlier)
+            yield self._sampling(batches=1)
+        if n_inputs >= _BRANCH_FROM:
+            yield self._sampling(batches=SEARCH_BATCHES // 4)
+            yield self._branching
+        yield Enumeration(self._blocks, self._hypothesis.scores)
+        yield self._sampling(SEARCH_BATCHES)
+
+    def _rechecked(self, inputs: Inputs) -> Inputs:
+        self._latest = np.concatenate([inputs, self._latest])[:_ERRORS_REMEMBERED]
+        return super()._rechecked(inputs)
+
+    def _counts_quickly(self) -> bool:
+        return self._structure.n_inputs <= 26
