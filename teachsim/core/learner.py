@@ -49,6 +49,8 @@ class BaseLearner(ABC):  # noqa: B024
     offers: frozenset[str] = frozenset()
     streaming: bool = False
     """It keeps no history, so neither does the trial, and it is verified only on its schedule."""
+    device: str = "cpu"
+    """What it computes on, for the record. It is read when the trial ends."""
 
     def check(self, domain: Domain) -> None:  # noqa: B027
         """Raise ``InputError`` to refuse a domain before the trial starts."""

@@ -57,6 +57,8 @@ class Record:
     accepted: bool | None = None
     """Under a teacher that only samples, whether it took the last hypothesis for right."""
     side_information: dict[str, Any] = field(default_factory=dict)
+    device: str | None = None
+    """What the learner computed on: ``cpu``, or an accelerator's platform and kind. Null if the trial was lost."""
     seconds: float = 0.0
     hypothesis: Any = None
     """The last one, as MODEL JSON where it shows its structure."""

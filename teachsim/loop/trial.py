@@ -80,6 +80,7 @@ class Trial(ABC):
             verdict=None if watcher.verdict is None else watcher.verdict.to_json(),
             accepted=self._accepted or self.outcome == "exact" if samples_only else None,
             side_information=plain_json(setup.domain.hints_taken),
+            device=str(setup.learner.piece.device),
             seconds=time.perf_counter() - self._started,
             hypothesis=self._hypothesis_json(),
             checkpoints=None if setup.checkpoints is None else watcher.checkpoints,

@@ -1,0 +1,1 @@
+"""Learners that are trained by gradients, in JAX."""

@@ -1,0 +1,66 @@
+"""Networks that have no exact reading, and so are judged by what they compute."""
+
+from collections.abc import Callable
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Inputs, Labels
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.cube.bits import check_bits
+
+from .descent import Apply, Params
+from .runtime import start_jax
+
+
+class ForwardPass(Hypothesis):
+    """The scores ``apply(params, encode(inputs))`` on bit vectors.
+
+    Every batch is padded to ``rows`` inputs. Another shape could round in another way, and then a label would
+    depend on the company that its input keeps.
+    """
+
+    judged_by = "the outputs are those of its float32 forward pass at full precision"
+
+    def __init__(
+        self,
+        apply: Apply,
+        params: Params,
+        n_inputs: int,
+        encode: Callable[[Inputs], NDArray[Any]] = np.asarray,
+        rows: int = 1024,
+    ) -> None:
+        self.params, self.n_inputs = params, n_inputs
+        self._apply, self._encode, self._rows = apply, encode, rows
+
+    def predict(self, inputs: Inputs) -> Labels:
+        return (self.scores(inputs) >= 0).view(np.int8)
+
+    def scores(self, inputs: Inputs) -> NDArray[np.float64]:
+        inputs = np.asarray(inputs)
+        if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
+            raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
+        if inputs.dtype != np.int8:
+            check_bits(inputs)
+        start_jax()
+        scores = np.empty(len(inputs))
+        for start in range(0, len(inputs), self._rows):
+            part = inputs[start : start + self._rows]
+            batch = np.zeros((self._rows, inputs.shape[1]), np.int8)
+            batch[: len(part)] = part
+            outputs = _forward(self._apply, self.params, self._encode(batch))
+            scores[start : start + len(part)] = np.asarray(outputs)[: len(part)]
+        if np.isnan(scores).any():
+            raise InputError("the network's output is NaN")
+        return scores
+
+
+@eqx.filter_jit
+def _forward(apply: Apply, params: Params, inputs: Array) -> Array:
+    with jax.default_matmul_precision("highest"):
+        return apply(params, inputs)

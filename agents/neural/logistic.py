@@ -1,0 +1,90 @@
+"""Logistic regression by gradient descent."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array
+
+from teachsim.core.errors import InputError
+from teachsim.core.learner import Domain
+from teachsim.cube.linear import Linear
+
+from .descent import Loss
+from .training import NeuralLearner, check_number
+
+
+class Affine(NamedTuple):
+    weights: Array
+    bias: Array
+
+
+@dataclass(kw_only=True, eq=False)
+class Logistic(NeuralLearner):
+    """A linear classifier by gradient descent; normalised=true gives every step the same length.
+
+    The score is w . x + b on inputs of 0 and 1. A step is -learning_rate * g for the gradient g of the mean loss,
+    or -learning_rate * g / |g| if ``normalised``. w and b start as N(0, ``init_scale``^2), which favours no label
+    and no input, or as the ``Linear`` given as ``initial``.
+
+    >>> import teachsim
+    >>> teachsim.run("comparator:m=3", "logistic:normalised=true", "random-counterexample").outcome
+    'exact'
+    """
+
+    optimizer: str | optax.GradientTransformation = "sgd"
+    learning_rate: float = 0.5
+    normalised: bool = False
+    init_scale: float = 0.01
+
+    offers = frozenset({"linear", "scores"})
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_number("init_scale", self.init_scale)
+        if self.initial is not None and not isinstance(self.initial, Linear | Affine):
+            raise InputError(f"initial must be a Linear, not {type(self.initial).__name__}")
+
+    def check(self, domain: Domain) -> None:
+        if self.initial is not None and len(self.initial.weights) != domain.n_inputs:
+            raise InputError(f"initial has {len(self.initial.weights)} inputs where {domain.n_inputs} are needed")
+
+    def initial_params(self, domain: Domain, rng: np.random.Generator) -> Affine:
+        numbers = rng.normal(0, self.init_scale, (domain.n_inputs or 0) + 1)
+        return self.given_params(Affine(numbers[:-1], numbers[-1]))  # type: ignore[arg-type]
+
+    def given_params(self, initial: Any) -> Affine:
+        return Affine(*(jax.device_put(np.asarray(part, np.float32)) for part in (initial.weights, initial.bias)))
+
+    @staticmethod
+    def apply(params: Affine, inputs: Array) -> Array:
+        return inputs @ params.weights + params.bias
+
+    def to_hypothesis(self, params: Affine) -> Linear:
+        return Linear(np.asarray(params.weights).tolist(), float(params.bias))
+
+    def _loss(self) -> Loss:
+        return _log_cross_entropy if self.normalised and self.loss == "cross-entropy" else super()._loss()
+
+    def _optimizer(self) -> optax.GradientTransformation:
+        return _normalising(super()._optimizer()) if self.normalised else super()._optimizer()
+
+
+def _log_cross_entropy(margins: Array, real: Array) -> Array:
+    """Its gradient points as the cross-entropy's does, and does not underflow when every margin is large."""
+    # From a margin of 20, log(1 + e^-m) is e^-m to float32's precision.
+    logs = jnp.where(margins < 20, jnp.log(jax.nn.softplus(-jnp.minimum(margins, 20))), -margins)
+    return jax.nn.logsumexp(jnp.where(real, logs, -jnp.inf))
+
+
+@cache
+def _normalising(optimizer: optax.GradientTransformation) -> optax.GradientTransformation:
+    def to_unit_length(gradient: Affine, _: Any) -> Affine:
+        length = optax.tree.norm(gradient)
+        return Affine(*(part / jnp.where(length > 0, length, 1) for part in gradient))
+
+    return optax.chain(optax.stateless(to_unit_length), optimizer)

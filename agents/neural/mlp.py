@@ -1,0 +1,137 @@
+"""The multilayer perceptron."""
+
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import Any, Literal
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError, unknown
+from teachsim.core.examples import Inputs
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.learner import Domain
+from teachsim.networks.relu import ReluNetwork
+
+from ..learners.tying import Tied, tying_matrix
+from .forward import ForwardPass
+from .training import NeuralLearner, check_count
+
+MAX_WEIGHTS = 1 << 24
+_ACTIVATIONS: dict[str, Any] = {
+    "relu": jax.nn.relu,
+    "gelu": jax.nn.gelu,
+    "silu": jax.nn.silu,
+    "tanh": jnp.tanh,
+    "sigmoid": jax.nn.sigmoid,
+}
+
+
+class Layers(eqx.Module):
+    """Weights are shaped inputs by outputs."""
+
+    weights: tuple[Array, ...]
+    biases: tuple[Array, ...]
+    activation: str = eqx.field(static=True)
+
+
+@dataclass(kw_only=True, eq=False)
+class Mlp(NeuralLearner):
+    """A network of depth hidden layers, trained by gradients; with ReLU it is proved on its real values.
+
+    It sees the bits as -1 and +1. Weights start as N(0, 1 / fan-in) and biases as 0, so no label and no input is
+    favoured. ``tied`` ties the first layer under a symmetry. ``initial`` is a ``ReluNetwork``, or pairs of weights
+    and a bias, on inputs of 0 and 1; or the ``params`` of another such learner. It overrides depth and width.
+
+    >>> import teachsim
+    >>> teachsim.run("parity:n=3", "mlp", "random-counterexample").outcome
+    'exact'
+    """
+
+    depth: int = 1
+    width: int = 64
+    activation: Literal["relu", "gelu", "silu", "tanh", "sigmoid"] = "relu"
+    tied: Tied = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_count("depth", self.depth, 1, 64)
+        check_count("width", self.width, 1, MAX_WEIGHTS)
+        if self.activation not in _ACTIVATIONS:
+            raise unknown("activation", str(self.activation), _ACTIVATIONS)
+
+    def check(self, domain: Domain) -> None:
+        tying = tying_matrix(self.tied, domain)
+        count = self.width * ((domain.n_inputs or 0) + (self.depth - 1) * self.width + 1)
+        if count > MAX_WEIGHTS:
+            raise InputError(f"it would have {count:,} weights, and the limit is {MAX_WEIGHTS:,}")
+        if self.initial is not None:
+            _given_layers(self.initial, domain.n_inputs or 0, tying)
+
+    def initial_params(self, domain: Domain, rng: np.random.Generator) -> Layers:
+        self._tying = tying_matrix(self.tied, domain)
+        n_inputs = domain.n_inputs or 0
+        widths = [n_inputs if self._tying is None else self._tying.shape[1], *[self.width] * self.depth, 1]
+        fans_in = [n_inputs, *widths[1:-1]]
+        weights = [rng.normal(0, fan**-0.5, shape) for fan, shape in zip(fans_in, pairwise(widths), strict=True)]
+        return self._on_device([(matrix, np.zeros(matrix.shape[1])) for matrix in weights])
+
+    def given_params(self, initial: Any) -> Layers:
+        return self._on_device(_given_layers(initial, self.domain.n_inputs or 0, self._tying))
+
+    def _on_device(self, layers: list[tuple[Any, Any]]) -> Layers:
+        weights, biases = zip(*([np.asarray(part, np.float32) for part in layer] for layer in layers), strict=True)
+        return Layers(jax.device_put(weights), jax.device_put(biases), self.activation)
+
+    def encode(self, inputs: Inputs) -> NDArray[np.float32]:
+        return _features(self._tying, inputs)
+
+    @staticmethod
+    def apply(params: Layers, inputs: Array) -> Array:
+        values = inputs
+        for weights, bias in zip(params.weights[:-1], params.biases[:-1], strict=True):
+            values = _ACTIVATIONS[params.activation](values @ weights + bias)
+        return values @ params.weights[-1][:, 0] + params.biases[-1][0]
+
+    def to_hypothesis(self, params: Layers) -> Hypothesis:
+        if params.activation != "relu":
+            return ForwardPass(self.apply, params, self.domain.n_inputs or 0, partial(_features, self._tying))
+        (weights, bias), *rest = _on_host(params)
+        if self._tying is not None:
+            weights = self._tying @ weights  # each entry is one weight or its opposite, so nothing is rounded
+        return ReluNetwork([(2 * weights, bias - weights.sum(axis=0)), *rest])
+
+
+def _features(tying: NDArray[np.int64] | None, inputs: Inputs) -> NDArray[np.float32]:
+    signs = 2 * inputs.astype(np.float32) - 1
+    return signs if tying is None else signs @ tying.astype(np.float32)
+
+
+def _on_host(params: Layers) -> list[tuple[Any, Any]]:
+    pairs = zip(params.weights, params.biases, strict=True)
+    return [(np.asarray(weights).astype(np.float64), np.asarray(bias).astype(np.float64)) for weights, bias in pairs]
+
+
+def _given_layers(initial: Any, n_inputs: int, tying: NDArray[np.int64] | None) -> list[tuple[Any, Any]]:
+    """The layers as the learner holds them: on inputs of -1 and +1, and with only the free weights."""
+    if isinstance(initial, Layers):
+        layers, wanted = _on_host(initial), n_inputs if tying is None else tying.shape[1]
+    elif isinstance(initial, ReluNetwork | list | tuple):
+        network = initial if isinstance(initial, ReluNetwork) else ReluNetwork(initial)
+        layers, wanted = [(weights, bias) for weights, bias in network.floats], n_inputs
+    else:
+        raise InputError(f"initial must be a ReluNetwork or pairs of weights and a bias, not {type(initial).__name__}")
+    (weights, bias), *rest = layers
+    if len(weights) != wanted:
+        raise InputError(f"initial has {len(weights)} inputs where {wanted} are needed")
+    if isinstance(initial, Layers):
+        return layers
+    free = weights if tying is None else weights[: tying.shape[1]]
+    if tying is not None and not np.array_equal(tying @ free, weights):
+        raise InputError("the first layer of initial does not have the symmetry that tied asks for")
+    return [(free / 2, bias + weights.sum(axis=0) / 2), *rest]

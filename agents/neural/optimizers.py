@@ -1,0 +1,35 @@
+"""Optax's optimisers, by name."""
+
+import inspect
+from functools import cache
+from typing import Any
+
+import optax
+
+from teachsim.core.errors import InputError, unknown
+
+
+@cache
+def _factories() -> dict[str, Any]:
+    """Those that need no more than a learning rate."""
+    found = {}
+    for name, factory in inspect.getmembers(optax, inspect.isfunction):
+        parameters = inspect.signature(factory).parameters
+        required = {key for key, parameter in parameters.items() if parameter.default is parameter.empty}
+        if factory.__module__ == optax.adam.__module__ and required <= {"learning_rate"}:
+            found[name] = factory
+    return found
+
+
+@cache  # equal options give the same object, and so the same compilation
+def named_optimizer(name: str, learning_rate: float, weight_decay: float | None) -> optax.GradientTransformation:
+    """``optax.<name>``. Those that find their own step, such as ``lbfgs``, do not use the learning rate."""
+    if name not in _factories():
+        raise unknown("optimizer", name, _factories())
+    accepted = inspect.signature(_factories()[name]).parameters
+    options = {"learning_rate": learning_rate} if "learning_rate" in accepted and name != "lbfgs" else {}
+    if weight_decay is not None:
+        if "weight_decay" not in accepted:
+            raise InputError(f"optimizer {name!r} has no weight_decay; adamw has")
+        options["weight_decay"] = weight_decay
+    return _factories()[name](**options)

@@ -1,0 +1,41 @@
+"""Starting JAX. Nothing here runs on import, so only a process that trains takes a device."""
+
+import contextlib
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+import jax
+
+
+@cache
+def start_jax() -> str:
+    """Call this before the first array is made. It names the device, as a record does."""
+    # By default JAX takes three quarters of a GPU, and the second worker would find none.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    _keep_compilations()
+    device = jax.config.jax_default_device  # type: ignore[attr-defined]
+    if device is None or isinstance(device, str):
+        device = jax.local_devices(backend=device)[0]
+    return "cpu" if device.platform == "cpu" else f"{device.platform}: {device.device_kind}"
+
+
+def _keep_compilations() -> None:
+    settings = jax.config.values
+    if settings["jax_compilation_cache_dir"] is not None or not settings["jax_enable_compilation_cache"]:
+        return
+    with contextlib.suppress(OSError, RuntimeError):  # no home, or a read-only one
+        folder = _user_cache() / "teachsim" / "jax"
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.access(folder, os.W_OK):
+            return
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        if "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS" not in os.environ:
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)  # JAX's 1 s misses small models
+
+
+def _user_cache() -> Path:
+    if chosen := os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA"):
+        return Path(chosen)
+    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
