@@ -31,7 +31,7 @@ class Elimination(MistakeDriven):
     '!x0 & !x1'
     """
 
-    offers = frozenset({"formula", "mistake-driven"})
+    offers = frozenset({"few-mistakes", "formula", "mistake-driven"})
 
     def __init__(self, form: Literal["conjunction", "disjunction"] = "conjunction", monotone: bool = False) -> None:
         self._form, self._monotone = form, monotone

@@ -9,10 +9,13 @@ from teachsim.core.teacher import StreamTeacher
 
 
 class Iid(StreamTeacher):
-    """Independent draws from one of the task's distributions, such as uniform or support."""
+    """Independent draws from one of the task's distributions, such as uniform or support.
 
-    def __init__(self, distribution: str | None = None) -> None:
-        self._wanted = distribution
+    For a mistake-driven learner, long waits are skipped unless ``skip`` is false.
+    """
+
+    def __init__(self, distribution: str | None = None, skip: bool = True) -> None:
+        self._wanted, self.skip = distribution, skip
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         self.distribution = checked_distribution(task, self._wanted)
@@ -20,7 +23,7 @@ class Iid(StreamTeacher):
 
 def checked_distribution(task: Task, wanted: str | None) -> str:
     distribution = wanted or task.distributions[0]
-    if distribution not in (known := (*task.distributions, *task.levels)):
-        raise unknown("distribution", distribution, known)
+    if distribution.partition(":")[0] not in task.distributions and distribution not in task.levels:
+        raise unknown("distribution", distribution, (*task.distributions, *task.levels))
     task.sample(1, np.random.default_rng(0), distribution)  # one that does not exist is refused now
     return distribution

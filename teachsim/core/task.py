@@ -1,15 +1,18 @@
 """The task: a target function, its domain and its input distributions."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from teachsim.core.errors import InputError
+from teachsim.core.errors import InputError, Intractable
 from teachsim.core.examples import Examples, History, Inputs, Labels, Mask
 from teachsim.core.hypothesis import Hypothesis, as_labels, predictions
 from teachsim.core.verdict import Errors
+
+Sampler = Callable[[np.random.Generator], Inputs]
 
 
 class Task(ABC):
@@ -21,10 +24,13 @@ class Task(ABC):
     offers: frozenset[str] = frozenset()
     distributions: tuple[str, ...] = ("uniform",)
     """The names that ``sample`` takes. The first is the default."""
-    levels: tuple[str, ...] = ()
-    """Further names that ``sample`` takes: difficulty levels, from easy to hard."""
     n_inputs: int | None = None
     input_names: tuple[str, ...] | None = None
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Further names that ``sample`` takes: difficulty levels, from easy to hard."""
+        return ()
 
     @abstractmethod
     def label(self, inputs: Inputs) -> Labels:
@@ -63,6 +69,10 @@ class Task(ABC):
         from teachsim.verification.general import GeneralErrors
 
         return GeneralErrors(self, hypothesis)
+
+    def error_distribution(self, hypothesis: Hypothesis, errors: Errors, name: str) -> tuple[Fraction, Sampler]:
+        """The exact chance that a draw from a distribution is an error, and a way to draw one that is."""
+        raise Intractable("the errors of this hypothesis cannot be counted")
 
     def format_input(self, single_input: Any) -> str:
         """One input as text, for verdicts and records."""

@@ -73,6 +73,7 @@ class StreamTeacher(Teacher):
 
     answers_equivalence = False
     distribution: str
+    skip = True
 
     def __call__(self, view: View) -> Inputs:
         return view.task.sample(1, view.rng, self.distribution)

@@ -1,5 +1,6 @@
 """Layered decision diagrams: plain arrays, on which paths can be counted, sampled and optimised."""
 
+import math
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,8 @@ NODE_LIMIT = 1_000_000
 OFF, ON, DONT_CARE = 0, 1, 2
 
 Layer = NDArray[np.int64]
+Odds = tuple[tuple[int, int], ...]
+"""For each input, the weight of a 0 and the weight of a 1."""
 State = TypeVar("State", bound=Hashable)
 
 
@@ -92,18 +95,23 @@ class Diagram:
 
 @dataclass(frozen=True, eq=False)
 class PathSet:
-    """The inputs that a diagram leads to some of its terminals."""
+    """The inputs that a diagram leads to some of its terminals. With ``odds``, each counts as its bits' weights say."""
 
     diagram: Diagram
     terminals: tuple[int, ...]
+    odds: Odds | None = None
+
+    @cached_property
+    def _odds(self) -> Odds:
+        return self.odds or ((1, 1),) * len(self.diagram.order)
 
     @cached_property
     def _counts(self) -> list[NDArray[Any]]:
         """For each layer and then the terminals, the number of ways to finish from each node."""
-        dtype = integer_dtype(2 ** len(self.diagram.order))
+        dtype = integer_dtype(math.prod(map(sum, self._odds)))
         counts: list[NDArray[Any]] = [np.array([int(end in self.terminals) for end in range(3)], dtype)]
-        for layer in reversed(self.diagram.layers):
-            counts.append(counts[-1][layer].sum(axis=1))
+        for index, layer in zip(reversed(self.diagram.order), reversed(self.diagram.layers), strict=True):
+            counts.append((counts[-1][layer] * np.array(self._odds[index], dtype)).sum(axis=1))
         return counts[::-1]
 
     @property
@@ -111,13 +119,15 @@ class PathSet:
         return int(self._counts[0][0])
 
     def sample(self, n: int, rng: np.random.Generator) -> Bits:
-        """``n`` independent inputs, exactly uniform."""
+        """``n`` independent inputs, with exactly their shares."""
         ranks = random_ranks(self.size, n, rng).astype(self._counts[0].dtype)
         nodes = np.zeros(n, np.int64)
         inputs = np.empty((n, len(self.diagram.order)), np.int8)
         for index, layer, below in zip(self.diagram.order, self.diagram.layers, self._counts[1:], strict=True):
-            through_zero = below[layer[nodes, 0]]
+            through_zero = below[layer[nodes, 0]] * self._odds[index][0]
             inputs[:, index] = ranks >= through_zero
             ranks = np.where(inputs[:, index], ranks - through_zero, ranks)
             nodes = layer[nodes, inputs[:, index]]
+            if self.odds is not None:
+                ranks %= below[nodes]
         return inputs

@@ -7,10 +7,13 @@ import numpy as np
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Examples, Inputs, Mask
 from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.task import Sampler
 from teachsim.core.teacher import StreamTeacher
+from teachsim.core.verdict import Errors
 from teachsim.loop.blame import Blame
 from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.stream import Stream
+from teachsim.loop.waiting import failures_before_success
 
 
 @dataclass
@@ -73,6 +76,22 @@ class Oracle:
         examples = self._stream.take(min(at_most, self.remaining))
         self.counts.draws += len(examples)
         return self._kept(examples)
+
+    def wait_for_error(self, hypothesis: Hypothesis, errors: Errors) -> Sampler:
+        """Count, without making them, the draws before the next error, or all that the budget has left.
+
+        Raises ``Intractable``, with nothing counted, if the errors cannot be.
+        """
+        chance, sampler = self._task.error_distribution(hypothesis, errors, self._distribution)
+        skipped = min(failures_before_success(chance, self._rng), self.remaining) if chance else self.remaining
+        self.counts.draws += skipped
+        self.history = None  # it would have a hole
+        return sampler
+
+    def draw_from(self, sampler: Sampler) -> Examples:
+        examples = self.label(sampler(self._rng))
+        self.counts.draws += len(examples)
+        return examples
 
     def count_equivalence_query(self) -> None:
         self.counts.equivalence_queries += 1

@@ -1,13 +1,16 @@
 """The steps of a trial whose learner takes what it is given."""
 
+from teachsim.core.errors import Intractable
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Learner
 from teachsim.core.teacher import StreamTeacher
 from teachsim.loop.schedule import Every
 from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.trial import Trial
+from teachsim.loop.waiting import patience
 
 _MIN_LOOKAHEAD = 32
+_MOST_PLAIN_DRAWS = 10**10
 
 
 class PassiveTrial(Trial):
@@ -16,7 +19,8 @@ class PassiveTrial(Trial):
     def __init__(self, setup: Setup, learner: Learner) -> None:
         super().__init__(setup)
         self._learner = learner
-        self._next_check = 0
+        self._next_check = self._changed_at = 0
+        self._may_skip = setup.skips
         self._every_example = setup.schedule == Every()
         # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
         self._submitting = setup.teacher.piece.answers_equivalence
@@ -47,7 +51,10 @@ class PassiveTrial(Trial):
 
     def _stream_round(self) -> None:
         if self._every_example and self._skip_harmless_draws():
+            if self._may_skip and self.outcome is None:
+                self._skip_to_next_mistake()
             return
+        self._changed_at = self.samples
         self._update(self.oracle.draw(self._next_check - self.samples))
         if self._check_is_due():
             self._refit()
@@ -57,13 +64,35 @@ class PassiveTrial(Trial):
         if type(self._learner).count_harmless is Learner.count_harmless:
             return False
         # Draws that matter grow rarer as 1 / samples, so looking further ahead would mostly be wasted.
-        upcoming = self.oracle.upcoming_draws(_MIN_LOOKAHEAD + self.samples // 16)
+        upcoming = self.oracle.upcoming_draws(_MIN_LOOKAHEAD + min(self.samples // 16, self.samples - self._changed_at))
         with self._learner_at_work:
             harmless = min(self._learner.count_harmless(upcoming), len(upcoming))
         if harmless > 0:
             self._update(self.oracle.draw(harmless))
             self._scheduled_check()
         return harmless == len(upcoming)
+
+    def _skip_to_next_mistake(self) -> None:
+        hypothesis = self.watcher.hypothesis
+        assert hypothesis is not None
+        if self.samples - self._changed_at < patience(hypothesis):
+            return
+        with self._verifier_at_work:
+            try:
+                sampler = self.oracle.wait_for_error(hypothesis, self.watcher.errors)
+            except Intractable as limit:
+                if self.oracle.remaining > _MOST_PLAIN_DRAWS:
+                    raise Intractable(f"{limit}, so draws cannot be skipped; give a smaller budget") from None
+                self._may_skip = False
+                return
+        self._pass_checkpoints()
+        self._scheduled_check()
+        if self.outcome is None:
+            with self._verifier_at_work:
+                mistake = self.oracle.draw_from(sampler)
+            self._changed_at = self.samples
+            self._update(mistake)
+            self._refit()
 
     def _update(self, examples: Examples) -> None:
         self._pass_checkpoints()

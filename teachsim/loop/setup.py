@@ -48,6 +48,8 @@ class Setup:
     schedule: Schedule
     checkpoints: Grid | None
     transcript: bool
+    skips: bool
+    """Whether long waits for the next mistake may be skipped."""
 
 
 def prepare(
@@ -79,7 +81,10 @@ def prepare(
     pupil, stream = named_learner.piece, isinstance(named_teacher.piece, StreamTeacher)
     if options.transcript and pupil.streaming:
         raise InputError(f"learner {named_learner.name!r} is streaming, so no transcript is kept for it")
-    budget = _default_budget(pupil, stream) if options.budget is None else as_count(options.budget, "the budget")
+    schedule = _choose_schedule(pupil, stream, options.schedule)
+    may_skip = isinstance(named_teacher.piece, StreamTeacher) and named_teacher.piece.skip
+    skips = may_skip and "mistake-driven" in pupil.offers and schedule == Every() and not options.transcript
+    budget = _default_budget(pupil, stream, skips) if options.budget is None else as_count(options.budget, "the budget")
     return Setup(
         named_task,
         named_learner,
@@ -88,9 +93,10 @@ def prepare(
         seed,
         budget,
         options.stop,
-        _choose_schedule(pupil, stream, options.schedule),
+        schedule,
         _checkpoint_grid(options.checkpoints, budget),
         options.transcript,
+        skips,
     )
 
 
@@ -104,7 +110,7 @@ def as_count(value: object, what: str) -> int:
 def _check_pairing(task: Named[Task], learner: Named[BaseLearner], teacher: Named[Teacher], domain: Domain) -> None:
     offered = frozenset({*task.piece.offers, *learner.piece.offers, *teacher.piece.offers})
     implied = {
-        "levels": bool(task.piece.levels),
+        "levels": "levels" in offered or bool(task.piece.levels),
         "history": not learner.piece.streaming,
         "copying": isinstance(learner.piece, Learner) and learner.piece.copyable,
         "equivalence": teacher.piece.answers_equivalence,
@@ -141,9 +147,11 @@ def _checkpoint_grid(given: str | Sequence[int] | None, budget: int) -> Grid | N
     return grid
 
 
-def _default_budget(learner: BaseLearner, stream: bool) -> int:
+def _default_budget(learner: BaseLearner, stream: bool, skips: bool) -> int:
     if not isinstance(learner, Learner):
         return 1_000_000
+    if skips and "few-mistakes" in learner.offers:
+        return 10**18  # the draws between its mistakes are skipped
     if stream:
         return 10_000_000 if learner.cheap else 100_000
     return 20_000 if learner.cheap else 2_000

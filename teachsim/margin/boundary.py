@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Unrealizable
 from teachsim.cube.bits import from_indices
-from teachsim.cube.diagram import DONT_CARE, OFF, ON, Diagram, DiagramTooLarge, PathSet
+from teachsim.cube.diagram import DONT_CARE, OFF, ON, Diagram, DiagramTooLarge
 from teachsim.cube.linear import Linear
 from teachsim.cube.paths import ClassPaths, both_classes
 from teachsim.cube.structure import Structure
@@ -37,7 +37,7 @@ def _solve(structure: Structure) -> Boundary:
             # The inputs closest to the target's own hyperplane are likely support vectors, so starting with
             # them saves most of the pivots.
             with suppress(DiagramTooLarge):
-                _enforce_all(active, both_classes(_closest(structure, structure.target)))
+                _enforce_all(active, both_classes(closest(structure, structure.target)))
         _enforce_all(active, structure.class_paths())
     except Unrealizable as proof:
         return Boundary(None, proof.certificate)
@@ -58,12 +58,7 @@ def _enforce_all(active: ActiveSet, classes: tuple[ClassPaths, ClassPaths]) -> N
         active.enforce(from_indices([index], classes[0].n_inputs)[0], label)
 
 
-def support_vectors(structure: Structure, solution: Linear) -> PathSet:
-    """All inputs whose margin is exactly 1."""
-    return _closest(structure, solution).paths_to(OFF, ON)
-
-
-def _closest(structure: Structure, solution: Linear) -> Diagram:
+def closest(structure: Structure, solution: Linear) -> Diagram:
     """The task cut down to the inputs of each class with the least margin, which are its shortest paths."""
     classes = structure.class_paths()
     costs = [_signed(solution, label) for label in (OFF, ON)]

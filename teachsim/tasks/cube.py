@@ -1,22 +1,27 @@
 """Tasks on the hypercube."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
+from oxidd.bdd import BDDFunction
 
-from teachsim.core.errors import InputError, Intractable, unknown
+from teachsim.core.errors import InputError, Intractable
 from teachsim.core.examples import History, Inputs, Labels, Mask
 from teachsim.core.hypothesis import Hypothesis, as_hypothesis, predictions
-from teachsim.core.task import Task
+from teachsim.core.task import Sampler, Task
 from teachsim.core.verdict import Errors
 from teachsim.cube.bits import as_bits, check_input_count, random_bits, to_string
-from teachsim.cube.diagram import DONT_CARE, OFF, ON, PathSet
+from teachsim.cube.diagram import DONT_CARE, OFF, ON
+from teachsim.cube.formula import Formula
 from teachsim.cube.halfspace_diagram import heaviest_first
 from teachsim.cube.history import PackedHistory
 from teachsim.cube.linear import Linear
 from teachsim.cube.structure import Structure
-from teachsim.margin.boundary import boundary, support_vectors
+from teachsim.measures.distribution import Distribution, sample_product
+from teachsim.measures.levels import bands, given_levels
+from teachsim.measures.naming import DISTRIBUTIONS, named_distribution, product_odds, support_diagram
 from teachsim.networks.relu import ReluNetwork
 from teachsim.verification.cube import CubeErrors
 from teachsim.verification.network import NetworkErrors
@@ -28,14 +33,15 @@ class CubeTask(Task):
     """A Boolean function of ``n_inputs`` bits. Inputs are arrays of 0 and 1 with one row for each.
 
     ``target`` is a ``Linear``, a ``Formula``, or any function from a batch to its labels. ``domain`` is one too,
-    and is 0 on the don't-cares. ``order`` lists the inputs as decision diagrams should read them.
+    and is 0 on the don't-cares. ``order`` lists the inputs as decision diagrams should read them. ``levels``
+    names regions, from easy to hard, in place of the bands of distance from the boundary.
 
     >>> CubeTask(lambda x: x[:, 0] & x[:, 2], n_inputs=3).describe()["positives"]
     2
     """
 
-    offers = frozenset({"cube"})
-    distributions = ("uniform", "support")
+    offers = frozenset({"cube", "levels"})
+    distributions = DISTRIBUTIONS
     n_inputs: int
     input_names: tuple[str, ...]
 
@@ -51,6 +57,7 @@ class CubeTask(Task):
         domain: object | None = None,
         order: Sequence[int] | None = None,
         input_names: Sequence[str] | None = None,
+        levels: Mapping[str, object] | None = None,
     ) -> None:
         function = as_hypothesis(target)
         cares = None if domain is None else as_hypothesis(domain)
@@ -67,6 +74,11 @@ class CubeTask(Task):
         if sorted(order) != list(range(self.n_inputs)):
             raise InputError(f"order must list each input from 0 to {self.n_inputs - 1} once")
         self.structure = Structure(self.n_inputs, function, cares, [int(index) for index in order])
+        self._regions = {name: as_hypothesis(region) for name, region in (levels or {}).items()}
+        if taken := [name for name in self._regions if name.partition(":")[0] in DISTRIBUTIONS or ":" in name]:
+            raise InputError(f"{taken[0]!r} cannot name a level: it has a colon, or is a distribution's name")
+        self.keeps_bands = False
+        """Whether the bands come before the given levels."""
         self.symmetry: str | None = None
         """``"halves"`` or ``"all"``, where weights tied in that way can express the target. It is a hint."""
         self.details: dict[str, Any] = {}
@@ -83,9 +95,13 @@ class CubeTask(Task):
 
     def sample(self, n: int, rng: np.random.Generator, distribution: str = "uniform") -> Inputs:
         if distribution == "support":
-            return self.structure.derived("support", self._support).sample(n, rng)
+            return self.structure.derived("support", lambda: support_diagram(self.structure).paths_to(ON)).sample(
+                n, rng
+            )
+        if distribution.startswith("product:") and self.structure.domain is None:  # which needs no diagram
+            return sample_product(product_odds(distribution, self.n_inputs), n, rng)
         if distribution != "uniform":
-            raise unknown("distribution", distribution, self.distributions + self.levels)
+            return self.distribution(distribution).sample(n, rng)
         if self.structure.domain is None:
             return random_bits(n, self.n_inputs, rng)
         try:
@@ -96,11 +112,32 @@ class CubeTask(Task):
             raise InputError("every input of the task is a don't-care")
         return domain.sample(n, rng)
 
-    def _support(self) -> PathSet:
-        solution = boundary(self.structure).solution
-        if solution is None:
-            raise InputError("no hyperplane separates this task, so it has no support vectors to draw from")
-        return support_vectors(self.structure, solution)
+    def distribution(self, name: str) -> Distribution:
+        """A distribution that ``sample`` takes, in the form in which events are counted exactly."""
+        return self.structure.derived(
+            f"distribution {name}", lambda: named_distribution(self.structure, self._levels, name)
+        )
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return tuple(self._levels())
+
+    def _levels(self) -> dict[str, BDDFunction]:
+        def build() -> dict[str, BDDFunction]:
+            own = given_levels(self.structure, self._regions)
+            return bands(self.structure) | own if self.keeps_bands or not own else own
+
+        return self.structure.derived("levels", build)
+
+    def error_distribution(self, hypothesis: Hypothesis, errors: Errors, name: str) -> tuple[Fraction, Sampler]:
+        if not isinstance(hypothesis, Linear | Formula):
+            return super().error_distribution(hypothesis, errors, name)
+        if name == "uniform":
+            return errors.mass(), lambda rng: errors.counterexamples(1, "random", rng)
+        (space, target, _), whole = self.structure.bdds(), self.distribution(name)
+        predicted = space.build(hypothesis)
+        wrong = space.attempt(lambda: predicted ^ target)
+        return whole.probability(wrong), lambda rng: whole.given(wrong).sample(1, rng)
 
     def _sample_by_rejection(self, n: int, rng: np.random.Generator) -> Inputs:
         kept, missing, rejected = [np.empty((0, self.n_inputs), np.int8)], n, 0

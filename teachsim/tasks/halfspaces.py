@@ -1,16 +1,19 @@
 """Tasks whose target is a halfspace."""
 
+from collections.abc import Sequence
 from fractions import Fraction
+from typing import Literal
 
 import numpy as np
 
 from teachsim.core.errors import InputError
 from teachsim.cube.bits import MAX_INPUTS, check_input_count
+from teachsim.cube.formula import B, Formula, all_of
 from teachsim.cube.linear import Linear
 from teachsim.tasks.cube import CubeTask
 
 
-def comparator(m: int = 4, strict: bool = False) -> CubeTask:
+def comparator(m: int = 4, strict: bool = False, levels: Literal["bands", "carry"] = "bands") -> CubeTask:
     """LEFT >= RIGHT for two m-bit numbers, each with its top bit first; LEFT > RIGHT if strict."""
     if not 1 <= m <= MAX_INPUTS // 2:
         raise InputError(f"m must be between 1 and {MAX_INPUTS // 2}, not {m}")
@@ -19,9 +22,29 @@ def comparator(m: int = 4, strict: bool = False) -> CubeTask:
         Linear([*places, *(-place for place in places)], -int(strict)),
         order=[half + bit for bit in range(m) for half in (0, m)],
         input_names=[f"{side}{bit}" for side in ("left", "right") for bit in reversed(range(m))],
+        levels=_carry_levels(m, strict) if levels == "carry" else None,
     )
+    task.keeps_bands = True
     task.symmetry = "halves"
     return task
+
+
+class _Adjacent(Formula):
+    """The larger number is the smaller plus 1, with a carry of this length. With None, the two are equal."""
+
+    def __init__(self, m: int, carry: int | None, left_is_larger: bool) -> None:
+        self._m, self._carry, self._left_is_larger = m, carry, left_is_larger
+
+    def evaluate(self, variables: Sequence[B], true: B) -> B:
+        smaller, larger = (variables[: self._m], variables[self._m :])[:: -1 if self._left_is_larger else 1]
+        turn = self._m if self._carry is None else self._m - 1 - self._carry
+        pairs = enumerate(zip(smaller, larger, strict=True))
+        return all_of((~(a ^ b) if bit < turn else ~a & b if bit == turn else a & ~b for bit, (a, b) in pairs), true)
+
+
+def _carry_levels(m: int, strict: bool) -> dict[str, Formula]:
+    """The comparator's boundary: equal numbers, and the neighbours that have the other label."""
+    return {"equal": _Adjacent(m, None, strict)} | {f"carry-{k}": _Adjacent(m, k, strict) for k in range(m)}
 
 
 def threshold(

@@ -166,12 +166,16 @@ def test_a_false_certificate_is_an_error():
     assert run("comparator:m=1", liar, "iid").outcome == "error"
 
 
+class NoLevels(teachsim.Task):
+    label = sample = None
+
+
 def test_bad_pairings_are_refused_up_front():
     with pytest.raises(InputError, match="'worst-counterexample' needs a learner whose hypotheses have scores"):
         run("comparator:m=2", memorise, "worst-counterexample")
     teachsim.register_teacher("levelled", lambda view: None, needs=["levels"])
     with pytest.raises(InputError, match="'levelled' needs a task with difficulty levels"):
-        run(CubeTask(Linear([1])), "max-margin", "levelled")
+        run(NoLevels(), memorise, "levelled")
 
 
 @pytest.mark.parametrize(
