@@ -2,52 +2,136 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any, Literal, overload
 
-from teachsim.core.errors import InputError
-from teachsim.core.hypothesis import Hypothesis, Predictor, as_hypothesis
+import numpy as np
+
+from teachsim.core.errors import InputError, Intractable
+from teachsim.core.hypothesis import Hypothesis, Predictor
 from teachsim.core.task import Task
-from teachsim.core.verdict import Verdict
+from teachsim.core.verdict import Errors, Verdict
 from teachsim.cube.formula import Combined, Formula
-from teachsim.readers.model import is_model_source, model_from_json, read_model
+from teachsim.readers.layers import model_from_tensors
+from teachsim.readers.model import is_model_source, model_from_json, open_model, read_model
+from teachsim.readers.predictors import as_predictor, is_torch_module
+from teachsim.readers.tensors import is_binary_model, read_tensors, tensors_in
 from teachsim.running import make_task
 from teachsim.tasks.cube import CubeTask
 from teachsim.tasks.functions import bit_parameters
 from teachsim.tasks.matching import match_inputs
 
 
-def verify(task: object, model: object, *, seed: int = 0) -> Verdict:
+@dataclass(frozen=True)
+class CountedVerdict(Verdict):
+    """With the exact number of wrong inputs, and of all inputs. Both are None where counting is out of reach."""
+
+    errors: int | None = None
+    domain_size: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {**super().to_json(), "errors": self.errors, "domain_size": self.domain_size}
+
+
+@overload
+def verify(
+    task: object, model: object, *, seed: int = 0, count: Literal[True], outputs: str | None = None
+) -> CountedVerdict: ...
+@overload
+def verify(
+    task: object, model: object, *, seed: int = 0, count: bool = False, outputs: str | None = None
+) -> Verdict: ...
+def verify(task: object, model: object, *, seed: int = 0, count: bool = False, outputs: str | None = None) -> Verdict:
     """Prove that a model is right on the task's whole domain, or find an input on which it is not.
 
-    The model is a hypothesis, a function of a batch or of single bits, MODEL JSON (a dict, its text or a file), or
-    another task. One that has the task's input names is matched by name. The seed picks a task that is drawn at random.
+    The model is a hypothesis, a learner, a function of a batch or of single bits, a PyTorch or scikit-learn model, a
+    dict of arrays, MODEL JSON (a dict or its text), a model's file, or another task. One that has the task's input
+    names is matched by name. The seed picks a task that is drawn at random. ``outputs`` says whether a predictor gives
+    ``"labels"``, ``"logits"`` or ``"probabilities"``. With ``count``, the verdict has ``errors`` and ``domain_size``.
 
-    >>> verify("comparator:m=64", "comparator:m=64,strict=true").status
-    'refuted'
+    >>> verify("comparator:m=64", "comparator:m=64,strict=true", count=True).errors == 2**64
+    True
     """
     target = make_task(task, seed=seed)
-    if isinstance(model, Mapping):
-        model = model_from_json(model)
-    elif isinstance(model, str | os.PathLike):
-        model = read_model(model) if is_model_source(model) else make_task(model, seed=seed)
-    elif not hasattr(model, "predict") and len(bit_parameters(model)) > 1:
-        model = make_task(model)
+    candidate, reading = _read(model, target.n_inputs, seed, outputs)
     if isinstance(target, CubeTask):
-        model = match_inputs(target, model)
-    if isinstance(model, Task):
-        return _compare_tasks(target, model)
-    return target.errors(as_hypothesis(model)).verdict()
+        candidate = match_inputs(target, candidate)
+    if isinstance(candidate, Task):
+        verdict, errors = _compare_tasks(target, candidate)
+    else:
+        assert isinstance(candidate, Hypothesis)
+        errors = target.errors(candidate)
+        verdict = errors.verdict()
+    verdict = _noting(verdict, reading)
+    return _counted(verdict, errors, target) if count else verdict
 
 
-def _compare_tasks(target: Task, model: Task) -> Verdict:
+def _read(model: object, n_inputs: int | None, seed: int, outputs: str | None) -> tuple[object, str | None]:
+    """A hypothesis or a task, and how it was read where that took an assumption."""
+    is_data = isinstance(model, str | os.PathLike | Mapping | Task | Hypothesis)
+    is_of_bits = not (is_data or hasattr(model, "predict") or is_torch_module(model)) and len(bit_parameters(model)) > 1
+    if not (is_data or is_of_bits):
+        return as_predictor(model, outputs), None
+    if outputs is not None:
+        raise InputError("outputs is only for functions of a batch, PyTorch modules and objects with a predict method")
+    if isinstance(model, Task | Hypothesis):
+        return model, None
+    if isinstance(model, Mapping):
+        if "weights" not in model and (tensors := tensors_in(model)):
+            return model_from_tensors(tensors, n_inputs)
+        return model_from_json(model), None
+    if isinstance(model, str | os.PathLike) and is_model_source(model):
+        return _read_file(model, n_inputs)
+    return make_task(model, seed=seed), None
+
+
+def _read_file(given: str | os.PathLike[str], n_inputs: int | None) -> tuple[object, str | None]:
+    source = open_model(given)
+    if not is_binary_model(source.data):
+        if source.suffix in (".npz", ".safetensors") and source.data[:1] not in b"{":
+            raise source.error(f"this is not a {source.suffix} file")
+        return read_model(source), None
+    try:
+        return model_from_tensors(read_tensors(source.data), n_inputs)
+    except InputError as error:
+        raise source.error(str(error)) from None
+
+
+def _noting(verdict: Verdict, note: str | None) -> Verdict:
+    return replace(verdict, detail="; ".join(filter(None, [verdict.detail, note])) or None)
+
+
+def _counted(verdict: Verdict, errors: Errors, target: Task) -> CountedVerdict:
+    try:
+        mass = 0 if verdict.status == "exact" else errors.mass()
+        size = _domain_size(target)
+    except Intractable as limit:
+        return CountedVerdict(**vars(_noting(verdict, str(limit))), errors=0 if verdict.status == "exact" else None)
+    return CountedVerdict(**vars(verdict), errors=int(mass * size), domain_size=size)
+
+
+def _domain_size(task: Task) -> int:
+    if isinstance(task, CubeTask):
+        return task.structure.domain_size()
+    if (batches := task.all_inputs()) is None:
+        raise Intractable("the task cannot list its domain")
+    return sum(int(task.contains(task.as_inputs(batch)).sum()) for batch in batches)
+
+
+def _compare_tasks(target: Task, model: Task) -> tuple[Verdict, Errors]:
     if model.n_inputs != target.n_inputs:
         raise InputError(f"the model has {model.n_inputs} inputs and the task {target.n_inputs}")
-    verdict = target.errors(_completed(model, 0)).verdict()
-    if verdict.status != "exact" or (isinstance(model, CubeTask) and model.structure.domain is None):
-        return verdict
+    errors = target.errors(_completed(model, 0))
+    verdict = errors.verdict()
+    if isinstance(model, CubeTask) and model.structure.domain is None:
+        return verdict, errors
     # A model with don't-cares is exact only if it is so however they are filled in.
-    verdict = target.errors(_completed(model, 1)).verdict()
-    return replace(verdict, detail="the model leaves this input open") if verdict.status == "refuted" else verdict
+    if verdict.status == "exact":
+        verdict = target.errors(_completed(model, 1)).verdict()
+        verdict = (
+            replace(verdict, detail="the model leaves this input open") if verdict.status == "refuted" else verdict
+        )
+    return verdict, target.errors(_wrong_where_open(model, target))
 
 
 def _completed(model: Task, fill: int) -> Hypothesis:
@@ -59,3 +143,12 @@ def _completed(model: Task, fill: int) -> Hypothesis:
         if isinstance(target, Formula) and isinstance(domain, Formula):
             return Combined(lambda on, cares: on | ~cares if fill else on & cares, target, domain)
     return Predictor(lambda x: (model.label(x) & (cares := model.contains(x))) | (~cares & bool(fill)))
+
+
+def _wrong_where_open(model: Task, target: Task) -> Hypothesis:
+    """For counting: an input that the model leaves open is an error."""
+    if isinstance(model, CubeTask) and isinstance(target, CubeTask):
+        parts = (model.structure.target, model.structure.domain, target.structure.target)
+        if len(formulas := [part for part in parts if isinstance(part, Formula)]) == len(parts):
+            return Combined(lambda on, cares, truth: (on & cares) | (~truth & ~cares), *formulas)
+    return Predictor(lambda x: np.where(model.contains(x), model.label(x), np.logical_not(target.label(x))))

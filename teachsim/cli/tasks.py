@@ -18,7 +18,10 @@ Seed = Annotated[int, typer.Option(min=0, help="Picks a task that is drawn at ra
 
 def verify(
     task: TaskArgument,
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="Another task, or a model's file.")],
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="Another task, JSON, .npz, safetensors or a saved learner.")
+    ],
+    count: Annotated[bool, typer.Option("--count", help="Count the errors exactly.")] = False,
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
@@ -26,7 +29,7 @@ def verify(
     """Prove a model exact on a task, or refute it. Exits with 0 if exact, 1 if refuted and 3 if undecided."""
     load_plugins(plugins)
     with users_code(f"checking {model[:60]!r} on task {task!r}"):
-        verdict = teachsim.verify(task, model, seed=seed)
+        verdict = teachsim.verify(task, model, seed=seed, count=count)
     if as_json:
         print(json.dumps(verdict.to_json()))
     else:
@@ -36,6 +39,8 @@ def verify(
             "undecided": "undecided",
         }
         print(summaries[verdict.status] + (f": {verdict.detail}" if verdict.detail else ""))
+        if (errors := (fields := verdict.to_json()).get("errors")) is not None:
+            print(f"wrong on {errors:,} of {fields['domain_size']:,} inputs")
     raise typer.Exit(_EXIT_STATUS[verdict.status])
 
 

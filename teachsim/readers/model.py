@@ -1,4 +1,4 @@
-"""MODEL JSON: ``{"weights": [...], "bias": b}`` or ``{"formula": text, "inputs": [names]}``."""
+"""MODEL JSON: a halfspace, a ReLU network, a formula or a decision diagram."""
 
 import json
 import math
@@ -6,33 +6,45 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from teachsim.core.errors import InputError, unknown
 from teachsim.cube.bits import check_input_count
 from teachsim.cube.linear import Linear, as_fraction
+from teachsim.networks.relu import ReluNetwork
+from teachsim.readers.layers import MAX_LAYERS, model_from_layers
 from teachsim.readers.source import Source, excerpt
+from teachsim.readers.tensors import is_binary_model
 from teachsim.registry.building import task_spec
+from teachsim.tasks.circuit import FALSE, TRUE, Gate, input_wire
 from teachsim.tasks.parsing import TypedFormula, parse_formula
 
 MAX_NUMBER_LENGTH = 10_000
 _KEYS = ("weights", "bias")
-_FORMULA_KEYS = ("formula", "inputs")
-_FORM = '{"weights": [...], "bias": b} or {"formula": text, "inputs": [names]}'
+_OTHER_KEYS = {"layers": ("layers",), "formula": ("formula", "inputs"), "diagram": ("diagram", "inputs")}
+_FORM = '{"weights": [...], "bias": b}, {"layers": [...]} or {"formula": text, "inputs": [names]}'
+_SUFFIXES = (".json", ".npz", ".safetensors", ".npy", ".pt", ".pth", ".pkl", ".h5", ".keras")
+
+JsonModel = Linear | ReluNetwork | TypedFormula
 
 
 def is_model_source(given: str | os.PathLike[str]) -> bool:
-    """Whether this is JSON text or a file of it, rather than a task's spec or a task's file."""
+    """Whether this is JSON text or a model's file, rather than a task's spec or a task's file."""
     if _is_inline(given):
         return True
     path = os.fspath(given)
     if task_spec(given).options.get("path") != path:
         return False
     location = os.path.expanduser(path)
-    if path.lower().endswith(".json"):
+    if path.lower().endswith(_SUFFIXES):
         return True
     if not os.path.isfile(location):
         # Looking into a pipe would use it up, and what comes through one is far more often a model.
         return os.path.exists(location) and not os.path.isdir(location)
     source = Source.open(path)
+    if is_binary_model(source.data):
+        return True
     try:
         return source.first_line().startswith("{")
     except InputError:
@@ -43,10 +55,13 @@ def _is_inline(given: str | os.PathLike[str]) -> bool:
     return isinstance(given, str) and given.lstrip("\ufeff \t\r\n").startswith(("{", "[")) and not os.path.exists(given)
 
 
-def read_model(given: str | os.PathLike[str]) -> Linear | TypedFormula:
+def open_model(given: str | os.PathLike[str]) -> Source:
+    return Source("the model", os.fspath(given).encode(errors="replace")) if _is_inline(given) else Source.open(given)
+
+
+def read_model(given: str | os.PathLike[str] | Source) -> JsonModel:
     """The model in a JSON text or file."""
-    inline = _is_inline(given)
-    source = Source("the model", os.fspath(given).encode(errors="replace")) if inline else Source.open(given)
+    source = given if isinstance(given, Source) else open_model(given)
     if not (text := source.text):
         raise source.error("the file is empty")
     try:
@@ -83,7 +98,7 @@ def _float(text: str) -> float:
     return number
 
 
-def model_from_json(model: Mapping[str, Any]) -> Linear | TypedFormula:
+def model_from_json(model: Mapping[str, Any]) -> JsonModel:
     """The model in parsed MODEL JSON, or in a trial record.
 
     >>> model_from_json({"weights": [[1, "-1/3"]], "bias": [0.5]})
@@ -92,15 +107,17 @@ def model_from_json(model: Mapping[str, Any]) -> Linear | TypedFormula:
     if isinstance(model, Mapping) and "hypothesis" in model and "weights" not in model:
         model = model["hypothesis"]
         if model is None:
-            raise InputError("this trial record holds no model; only halfspaces and formulas are recorded")
+            raise InputError("this trial record holds no model; to keep a trained learner, run with --save")
     if not isinstance(model, Mapping):
         raise InputError(f"a model is {_FORM}, not {_describe(model)}")
-    if "layers" in model:
-        raise InputError(f'networks ("layers") are not supported; a model is {_FORM}')
-    keys = _FORMULA_KEYS if "formula" in model else _KEYS
+    keys = next((keys for kind, keys in _OTHER_KEYS.items() if kind in model), _KEYS)
     for key in model:
         if key not in keys:
-            raise unknown("key", str(key)[:40], {*keys, "formula"} - set(model) or keys)
+            raise unknown("key", str(key)[:40], {*keys, *(_OTHER_KEYS if keys == _KEYS else ())} - set(model) or keys)
+    if "layers" in model:
+        return _network(_plain(model["layers"]))
+    if "diagram" in model:
+        return _diagram(_plain(model["diagram"]), _plain(model.get("inputs")))
     if "formula" in model:
         return _formula(model["formula"], _plain(model.get("inputs")))
     for key in _KEYS:
@@ -118,6 +135,80 @@ def model_from_json(model: Mapping[str, Any]) -> Linear | TypedFormula:
         bias = bias[0]
     check_input_count(len(weights))
     return Linear([_number(weight, f"weight {index}") for index, weight in enumerate(weights)], _number(bias, "bias"))
+
+
+def _network(layers: Any) -> Linear | ReluNetwork:
+    if not isinstance(layers, list) or not 1 <= len(layers) <= MAX_LAYERS:
+        raise InputError(f'"layers" must be a list of 1 to {MAX_LAYERS} layers, not {_describe(layers)}')
+    checked: list[tuple[NDArray[Any], NDArray[Any]]] = []
+    for number, layer in enumerate(layers):
+        try:
+            weights, bias = _layer(layer)
+            if checked and len(weights) != len(checked[-1][1]):
+                raise InputError(_misshapen(weights, f"{len(checked[-1][1])} rows, as the layer before has outputs"))
+            if number == len(layers) - 1 and len(bias) > 2:
+                raise InputError(_misshapen(weights, "one column, or two for two logits, in the last layer"))
+        except InputError as error:
+            raise InputError(f"layer {number}: {error}") from None
+        checked.append((weights, bias))
+    return model_from_layers(checked)
+
+
+def _layer(layer: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    if not isinstance(layer, Mapping):
+        raise InputError(f'a layer is {{"weights": [[...]], "bias": [...]}}, not {_describe(layer)}')
+    for key in layer:
+        if key not in _KEYS:
+            raise unknown("key", str(key)[:40], _KEYS)
+    if not isinstance(rows := _plain(layer.get("weights")), list) or not rows:
+        raise InputError(f'"weights" must be a list of rows, not {_describe(rows)}')
+    rows = [_numbers(row, f"row {index}, weight") for index, row in enumerate(rows)]
+    for index, row in enumerate(rows):
+        if not row or len(row) != len(rows[0]):
+            raise InputError(
+                f"row {index} has {len(row)} weights" + (f" and row 0 has {len(rows[0])}" if index else "")
+            )
+    weights = np.array(rows, object)
+    bias = [0.0] * len(rows[0]) if layer.get("bias") is None else _numbers(layer["bias"], "bias")
+    if len(bias) != len(rows[0]):
+        raise InputError(_misshapen(weights, f"{len(bias)} columns, one for each bias"))
+    return weights, np.array(bias, object)
+
+
+def _misshapen(weights: NDArray[Any], wanted: str) -> str:
+    return f"its weights have the shape {weights.shape} but need {wanted}; weights are shaped inputs by outputs"
+
+
+def _numbers(values: Any, place: str) -> list[Any]:
+    """One number is a list of one. Floats stay floats, which a network handles faster than fractions."""
+    values = _plain(values)
+    return [
+        value if isinstance(value, float) and math.isfinite(value) else _number(value, f"{place} {index}")
+        for index, value in enumerate(values if isinstance(values, list) else [values])
+    ]
+
+
+def _diagram(nodes: Any, names: Any) -> TypedFormula:
+    """Nodes are ``[input, low, high]``, and count from 2 up to the root. 0 and 1 are the constants."""
+    if not isinstance(nodes, list) or not nodes or names is None:
+        raise InputError('a diagram is {"diagram": [[input, low, high], ...], "inputs": [names]}')
+    names = _formula("0", names).names
+    places = {name: place for place, name in enumerate(names)}
+    gates: list[Gate] = []
+    wires = [FALSE, TRUE]
+    for number, node in enumerate(map(_plain, nodes), 2):
+        if not (isinstance(node, list) and len(node) == 3 and isinstance(node[0], str)):
+            raise InputError(f"node {number} must be [input, low, high], not {_describe(node)}")
+        name, *branches = node
+        if name not in places:
+            raise InputError(f"node {number}: {unknown('input', name[:40], names[:100])}")
+        if not all(type(branch) is int and 0 <= branch < number for branch in branches):
+            raise InputError(f"node {number} must lead to 0, 1 or earlier nodes, which count from 2")
+        first = 2 * (1 + len(names) + len(gates))
+        gates += [Gate((input_wire(places[name], bit), wires[branch])) for bit, branch in enumerate(branches)]
+        gates.append(Gate((first, first + 2), is_xor=True))
+        wires.append(first + 4)
+    return TypedFormula(names, gates, wires[-1], is_ordered=True)
 
 
 def _formula(text: Any, names: Any) -> TypedFormula:

@@ -63,7 +63,7 @@ def test_a_trial_record():
         ('{"weights": [1], "bias": 0, "bias": 1}', "the key 'bias' is given twice"),
         ('{"weight": [1], "bias": 0}', "unknown key 'weight'; did you mean 'weights'"),
         ('{"weights": [1]}', '"bias" is missing'),
-        ('{"layers": []}', "networks .* are not supported"),
+        ('{"layers": []}', '"layers" must be a list of 1 to'),
         ('{"outcome": "exact", "hypothesis": null}', "holds no model"),
         ("[1, 2]", "a model is .*, not a list of 2"),
         ('{"weights": [1,\n2', "line 2: this is not valid JSON"),
