@@ -55,7 +55,5 @@ class AigerFile(FunctionFile):
         return 2 * self._nodes[literal // 2] + literal % 2
 
     def task(self, output: int) -> CubeTask:
-        n_inputs, given = len(self._netlist.inputs), self._netlist.names["i"]
-        circuit = Circuit(n_inputs, self._gates, self._wire(self._netlist.outputs[output][0]))
-        names = [given.get(index, f"i{index}") for index in range(n_inputs)] if given else None
-        return CubeTask(circuit, order=circuit.diagram_order(), input_names=names)
+        circuit = Circuit(len(self._netlist.inputs), self._gates, self._wire(self._netlist.outputs[output][0]))
+        return CubeTask(circuit, order=circuit.diagram_order(), input_names=self._netlist.input_names())

@@ -1,6 +1,7 @@
 """The syntax of AIGER files. A literal is twice a variable, plus 1 if it is negated."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -28,6 +29,11 @@ class Netlist:
     gates: dict[int, tuple[int, int, int]] = field(default_factory=dict)
     """For a variable, the two literals that it reads, and its line."""
     names: dict[str, dict[int, str]] = field(default_factory=lambda: {"i": {}, "o": {}})
+
+    def input_names(self) -> list[str]:
+        """Empty if the file names no input."""
+        given = self.names["i"]
+        return [given.get(index, f"i{index}") for index in range(len(self.inputs))] if given else []
 
     def wiring(self) -> object:
         return [output[0] for output in self.outputs], [gate[:2] for gate in self.gates.values()]
@@ -103,10 +109,11 @@ class _Reader:
             self.netlist.outputs.append((literal, self._line))
 
     def _read_names(self) -> None:
+        input_lines: dict[int, int] = {}
         for line, text in self._lines:
             self._line = line
             if text == "c":
-                return
+                break
             if (match := _SYMBOL.fullmatch(text)) is None:
                 raise self._error(f"the header's gates are complete, so expected a name or 'c', not {excerpt(text)}")
             kind, index, name = match[1], int(match[2]), match[3]
@@ -114,6 +121,12 @@ class _Reader:
                 raise self._error(f"there is no {kind}{index} to name")
             if self.netlist.names[kind].setdefault(index, name) != name:
                 raise self._error(f"{kind}{index} has two names")
+            if kind == "i":
+                input_lines[index] = line
+        counts = Counter(self.netlist.input_names())
+        for index, line in reversed(input_lines.items()):
+            if counts[name := self.netlist.names["i"][index]] > 1:  # a learned formula could not tell them apart
+                raise self._source.error(f"two inputs are named {excerpt(name)}", line)
 
 
 class _Ascii(_Reader):

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections import Counter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -143,6 +144,9 @@ class PlaSyntax:
             if len(names) != (count := self.counts[_NAME_COUNTS[word]]):
                 message = f"{_NAME_COUNTS[word]} is {count}, but {word} names {len(names)}"
                 raise self._source.error(message, self._declared[word][0])
+        for name, count in Counter(self.names.get(".ilb", ())).most_common(1):
+            if count > 1:  # a learned formula could not tell them apart
+                raise self._source.error(f"two inputs are named {excerpt(name)}", self._declared[".ilb"][0])
         found = len(self.cube_lines)
         if not self.ended and found < self.counts.get(".p", 1):
             after = f"after {found:,} of the {self.counts['.p']:,} cubes of .p" if found else "before any cube"

@@ -133,3 +133,16 @@ def test_the_home_folder(write, tmp_path, monkeypatch):
     write("f.pla", PLA)
     monkeypatch.setenv("HOME", str(tmp_path))
     assert teachsim.make_task("file:path=~/f.pla").n_inputs == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (".i 2\n.o 1\n.ilb a a\n10 1\n", "line 3: two inputs are named 'a'"),
+        ("aag 2 2 0 1 0\n2\n4\n2\ni0 a\ni1 a\nc\n", "line 6: two inputs are named 'a'"),
+        ("aig 2 2 0 1 0\n2\ni0 i1\n", "line 3: two inputs are named 'i1'"),
+    ],
+)
+def test_inputs_that_a_learned_formula_could_not_tell_apart(write, text, message):
+    with pytest.raises(InputError, match=message):
+        file_task(write("task", text))
