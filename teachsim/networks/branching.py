@@ -53,7 +53,8 @@ class Search:
         layers = network.floats
         # The bounds chain the same sums of products backwards, and each layer's intervals add their own error.
         slack = 8 * len(layers) * error_bounds(layers, np.float64)[-1] + 1e-150
-        gain = np.prod([max(1.0, float(np.abs(layer.weights).sum())) for layer in layers])
+        with np.errstate(over="ignore"):
+            gain = np.prod([max(1.0, float(np.abs(layer.weights).sum())) for layer in layers])
         if not (slack < 1e80 and gain < 1e80 and max(np.abs(layer.bias).max() for layer in layers) < 1e20):
             raise Intractable("the weights are too large for bounds in floating point")
         self._order, n_inputs = list(diagram.order), len(diagram.order)

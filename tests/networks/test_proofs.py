@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import teachsim
 from helpers import cube, ripple_network, strings
 from teachsim import CubeTask, InputError, Linear, ReluNetwork, Verdict, make_task, verify
+from teachsim.core.errors import Intractable
 from teachsim.cube import blocks
 from teachsim.cube.table import TruthTable
 from teachsim.networks import enumeration
@@ -171,3 +172,12 @@ def test_the_next_hypothesis_is_first_tried_near_earlier_errors():
     networks = iter(ReluNetwork(with_planted_error(layers, x)) for x in ("01" * 10, "01" * 9 + "11"))
     record = teachsim.run("comparator:m=10", lambda examples: next(networks), "first-counterexample", budget=1)
     assert (record.verdict["method"], record.verdict["counterexample"]) == ("earlier-errors", "01" * 9 + "11")
+
+
+@pytest.mark.filterwarnings("error")
+def test_weights_that_overflow_are_left_to_other_methods_in_silence():
+    task = make_task("constant:d=2,value=1")
+    network = ReluNetwork([([[1e300], [1e300]], [0.0]), ([[1e300]], [0.0])])
+    with pytest.raises(Intractable, match="too large"):
+        BranchAndBound(task, task.structure, network).witness()
+    assert verify(task, network).status == "exact"
