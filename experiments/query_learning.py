@@ -1,6 +1,7 @@
 """How do the classical learners' queries grow with the size of the target, beside their published bounds?"""
 
 from collections.abc import Callable, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -9,6 +10,7 @@ import typer
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
 
 from teachsim import InputError, Linear
 from teachsim.agents.learners import cutting_plane, elimination, halving, parity, perceptron, winnow
@@ -21,7 +23,9 @@ from teachsim.analysis.table import aligned
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
 from teachsim.cli.support import Budget, Plugins
 from teachsim.readers.formats import read_functions
+from teachsim.registry.building import build_learner, build_teacher
 from teachsim.registry.plugins import load_plugins
+from teachsim.sweeps.cells import Cell
 
 NAME = "query-learning"
 FILE_LEARNERS = ["obdd", "cdnf"]
@@ -86,19 +90,35 @@ def query_learning(
     load_plugins(plugins)
     experiment = Experiment(NAME, out, jobs)
 
-    def run(pairs: list[tuple[str, str]], default_seeds: int) -> pd.DataFrame:
-        cells = [experiment.cell(*pair, teacher, budget=budget) for pair in pairs]
+    def cell(task: str, name: str) -> Cell:
+        return experiment.cell(task, name, teacher, budget=budget)
+
+    def run(cells: list[Cell], default_seeds: int) -> pd.DataFrame:
         return experiment.run([(cell, range(seeds or default_seeds)) for cell in cells], time_limit)
 
     if folder is None:
         families = _chosen(learner)
-        frame = run([(family.task.format(size), family.learner) for family in families for size in family.sizes], 7)
+        if not build_teacher(teacher).piece.answers_equivalence:
+            raise InputError(f"the bounds count equivalence queries, which the teacher {teacher!r} does not answer")
+        frame = run([cell(family.task.format(size), family.learner) for family in families for size in family.sizes], 7)
         print(*aligned(_family_rows(frame, families), 3), sep="\n")
         experiment.save_plot(_plot(frame, families, teacher))
     else:
-        labels, skipped = _tasks_in(folder)
-        frame = run([(task, name) for task in labels for name in learner or FILE_LEARNERS], 1)
-        print(*aligned(_file_rows(frame, labels), 3), *skipped, sep="\n")
+        names = list(dict.fromkeys(learner or FILE_LEARNERS))
+        for name in names:
+            build_learner(name)  # a misspelt one must not pass for one that these files do not suit
+        labels, skipped = _tasks_in(folder.expanduser(), experiment.folder)
+        cells, refused = [], []
+        for task, name in product(labels, names):
+            try:
+                cells.append(cell(task, name))
+            except InputError as error:
+                refused.append(str(error))
+        if not cells:
+            raise InputError(refused[0])
+        frame = run(cells, 1)
+        notes = [f"skipped: {reason}" for reason in dict.fromkeys(skipped + refused)]
+        print(*aligned(_file_rows(frame, labels), 3), *notes, sep="\n")
         experiment.save_plot(_plot_files(frame), f"{NAME}-files")
     experiment.finish()
 
@@ -110,19 +130,23 @@ def _chosen(learners: list[str] | None) -> list[Family]:
     return [family for family in FAMILIES if family.learner in (learners or known)]
 
 
-def _tasks_in(folder: Path) -> tuple[dict[str, str], list[str]]:
+def _tasks_in(folder: Path, out: Path) -> tuple[dict[str, str], list[str]]:
     """A short label for each task, and why any file was left out."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder")
-    labels, skipped = {}, []
-    for path in sorted(file for file in folder.rglob("*") if file.is_file() and not file.name.startswith(".")):
+    labels: dict[str, str] = {}
+    skipped = []
+    for path in sorted(filter(Path.is_file, folder.rglob("*"))):
+        name = path.relative_to(folder)
+        is_result = path.parent != folder and path.parent.samefile(out)
+        if is_result or any(part.startswith(".") for part in name.parts):
+            continue
         try:
-            file = read_functions(path)
-            for output in range(file.n_outputs):
-                file.task(output)
-                labels[f"file:path={path},output={output}"] = f"{path.relative_to(folder)} [{output}]"
+            outputs = range(read_functions(path).n_outputs)
         except InputError as error:
-            skipped.append(f"skipped: {error}")
+            skipped.append(str(error))
+        else:
+            labels |= {f"file:path={path},output={output}": f"{name} [{output}]" for output in outputs}
     if not labels:
         raise InputError("; ".join([f"{folder} holds no readable task", *skipped[:1]]))
     return labels, skipped
@@ -154,9 +178,9 @@ def _family_rows(frame: pd.DataFrame, families: list[Family]) -> list[list[str]]
 
 
 def _file_rows(frame: pd.DataFrame, labels: dict[str, str]) -> list[list[str]]:
-    rows = [["file [output]", "learner", "outcome", "inputs", "equivalence", "membership", "seconds"]]
+    rows = [["file [output]", "learner", "outcome", "inputs", "samples", "equivalence", "membership", "seconds"]]
     for (task, learner), trials in frame.groupby(["task", "learner"], sort=False):
-        counts = [_most(trials, column) for column in ("inputs", *_KINDS)]
+        counts = [_most(trials, column) for column in ("inputs", "samples", *_KINDS)]
         rows.append([labels[task], learner, _endings(trials), *counts, f"{trials['seconds'].max():.2f}"])
     return rows
 
@@ -168,21 +192,25 @@ def _plot(frame: pd.DataFrame, families: list[Family], teacher: str) -> Axes:
     for place, family in enumerate(families, 1):
         ax = tidy(figure.add_subplot(rows, columns, place))
         bounds = zip(*map(family.bound, family.sizes), strict=True)
+        # Squares are hollow, since the two counts can be equal.
         for (kind, (colour, marker)), bound in zip(_KINDS.items(), bounds, strict=False):
             ax.plot(family.sizes, bound, "--", color=colour, linewidth=1)
             for size in family.sizes:
                 trials = _trials_of(frame, family, size).dropna(subset=kind)
                 for exact, counts in trials[kind].astype(float).groupby(trials["outcome"] == "exact"):
-                    ax.plot([size] * len(counts), counts, marker if exact else "^", color=colour, alpha=0.5, ms=4)
-        ax.set(xscale="log", yscale="log", xlabel=family.size_name, ylabel="queries")
+                    style = {"ms": 6, "mfc": "none"} if marker == "s" else {"ms": 4}
+                    ax.plot([size] * len(counts), counts, marker if exact else "^", color=colour, alpha=0.6, **style)
+        ax.set(xscale="log", xlabel=family.size_name, ylabel="queries")
+        ax.set_yscale("symlog", linthresh=1, linscale=0.3)  # a learner may ask no membership query at all
         ax.set_xticks(family.sizes, map(str, family.sizes))
         ax.set_xticks([], minor=True)
-        ax.set_ylim(bottom=0.8)
-        ax.tick_params(axis="y", which="minor", labelleft=False)
-        ax.set_title(f"{family.learner}\non {family.task.format(family.size_name.upper())}", fontsize="small")
+        ax.set_ylim(-0.5, 2 * ax.dataLim.ymax)
+        lost = _uncounted(frame[frame["learner"] == family.learner])
+        ax.set_title(f"{family.learner}{lost}\non {family.task.format(family.size_name.upper())}", fontsize="small")
     handles = [_handle(kind.replace("_", " "), colour, marker) for kind, (colour, marker) in _KINDS.items()]
+    handles[1].set_markerfacecolor("none")
     handles += [Line2D([], [], color=GREY, linestyle="--", linewidth=1, label="bound")]
-    handles += [_handle("not exact", GREY, "^")] if (frame["outcome"] != "exact").any() else []
+    handles += _inexact_handle(frame)
     figure.legend(
         handles=handles,
         title=plain(f"one point a trial, with {teacher}"),
@@ -196,15 +224,28 @@ def _plot(frame: pd.DataFrame, families: list[Family], teacher: str) -> Axes:
 def _plot_files(frame: pd.DataFrame) -> Axes:
     ax = tidy(Figure(figsize=(5.6, 4.2)).add_subplot())
     handles = []
-    for index, (learner, trials) in enumerate(frame.dropna(subset="samples").groupby("learner", sort=False)):
+    for index, (learner, trials) in enumerate(frame.groupby("learner", sort=False)):
         colour, exact = ("#0072B2", "#D55E00", "#009E73", "#CC79A7")[index % 4], trials["outcome"] == "exact"
         for some, marker in ((trials[exact], "osDP"[index % 4]), (trials[~exact], "^")):
-            ax.plot(some["inputs"] + 0.2 * index, some["samples"].astype(float), marker, color=colour, alpha=0.5, ms=4)
-        handles.append(_handle(plain(f"{learner} ({exact.sum()} of {len(exact)} exact)"), colour, "osDP"[index % 4]))
-    ax.set_yscale("symlog", linthresh=1)
-    ax.set(xlabel="inputs", ylabel="samples, one point an output", ylim=(0, None))
-    add_legend(ax, handles)
+            inputs, samples = some[["inputs", "samples"]].dropna().to_numpy(float).T
+            ax.plot(inputs + 0.2 * index, samples, marker, color=colour, alpha=0.5, ms=4)
+        label = f"{learner}: {exact.sum()} of {len(exact)} exact{_uncounted(trials)}"
+        handles.append(_handle(plain(label), colour, "osDP"[index % 4]))
+    ax.set_yscale("symlog", linthresh=1, linscale=0.3)
+    ax.set(xlabel="inputs", ylabel="samples, one point a trial", ylim=(0, 2 * max(1, ax.dataLim.ymax)))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    add_legend(ax, handles + _inexact_handle(frame))
     return ax
+
+
+def _uncounted(trials: pd.DataFrame) -> str:
+    """A note on the trials that left no counts to draw, such as time-outs."""
+    lost = trials[trials["samples"].isna()]
+    return f" ({len(lost)} not drawn: {_endings(lost)})" if len(lost) else ""
+
+
+def _inexact_handle(frame: pd.DataFrame) -> list[Line2D]:
+    return [_handle("not exact", GREY, "^")] if (frame.dropna(subset="samples")["outcome"] != "exact").any() else []
 
 
 def _handle(label: str, colour: str, marker: Any) -> Line2D:
