@@ -40,6 +40,7 @@ class UncertaintySampling(ActiveLearner):
         learner_rng, pool_rng = rng.spawn(2)
         pool = Pool(domain.n_inputs or 0, self._pool_size, pool_rng)
         self._learner.start(domain, learner_rng)
+        self.device = self._learner.device
         while True:
             hypothesis = as_hypothesis(self._learner.hypothesis())
             yield Propose(hypothesis)

@@ -54,7 +54,7 @@ class Progress(NamedTuple):
     """Over the whole training set. It is NaN once training has diverged."""
 
 
-def padded(inputs: NDArray[Any], labels: NDArray[np.int8]) -> TrainingSet:
+def padded(inputs: NDArray[Any], labels: NDArray[Any]) -> TrainingSet:
     """A power of two of rows, so that a growing set meets few shapes. The padding repeats real inputs."""
     rows = max(_FEWEST_ROWS, 1 << (len(labels) - 1).bit_length())
     signs = np.zeros(rows, np.float32)

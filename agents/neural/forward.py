@@ -61,6 +61,6 @@ class ForwardPass(Hypothesis):
 
 
 @eqx.filter_jit
-def _forward(apply: Apply, params: Params, inputs: Array) -> Array:
+def _forward(apply: Apply, params: Params, inputs: Any) -> Array:
     with jax.default_matmul_precision("highest"):
         return apply(params, inputs)

@@ -49,7 +49,7 @@ class Mlp(NeuralLearner):
     and a bias, on inputs of 0 and 1; or the ``params`` of another such learner. It overrides depth and width.
 
     >>> import teachsim
-    >>> teachsim.run("parity:n=3", "mlp", "random-counterexample").outcome
+    >>> teachsim.run("comparator:m=3", "mlp", "random-counterexample").outcome
     'exact'
     """
 

@@ -164,5 +164,6 @@ def check_count(name: str, value: Any, least: int, most: int) -> None:
 
 
 def check_number(name: str, value: Any, above_zero: bool = False) -> None:
-    if not isinstance(value, Real) or not math.isfinite(value) or value < 0 or (above_zero and value == 0):
-        raise InputError(f"{name} must be a number {'above 0' if above_zero else 'from 0 up'}, not {value!r}")
+    if not isinstance(value, Real) or not 0 <= float(value) < 1e38 or (above_zero and value == 0):
+        least = "above 0" if above_zero else "from 0 up"
+        raise InputError(f"{name} must be a number {least} that float32 can hold, not {value!r}")
