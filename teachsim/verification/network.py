@@ -3,17 +3,19 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teachsim.core.examples import Inputs
 from teachsim.core.task import Task
 from teachsim.core.verdict import Errors
-from teachsim.cube.structure import Structure
+from teachsim.cube.structure import ENUMERATION_LIMIT, Structure
 from teachsim.networks.relu import ReluNetwork
-from teachsim.verification.branch_and_bound import BranchAndBound
+from teachsim.verification.branch_and_bound import ERROR_LIMIT, BranchAndBound
 from teachsim.verification.cube import CubeErrors
-from teachsim.verification.enumeration import Enumeration
+from teachsim.verification.enumeration import Block, Enumeration
 from teachsim.verification.finder import Finder
 from teachsim.verification.neighbours import Neighbours
+from teachsim.verification.rejection import Rejection
 from teachsim.verification.sampling import SEARCH_BATCHES
 
 _SEARCH_FROM = 19
@@ -28,6 +30,7 @@ class NetworkErrors(CubeErrors):
         self._branching = BranchAndBound(task, structure, network)
         self._earlier: Inputs = np.empty((0, structure.n_inputs), np.int8)
         self._latest = self._earlier
+        self._listed: NDArray[np.intp] | None = None
 
     def follow(self, previous: Errors) -> None:
         if isinstance(previous, NetworkErrors):
@@ -40,9 +43,25 @@ class NetworkErrors(CubeErrors):
             yield self._sampling(batches=1)
         if n_inputs >= _BRANCH_FROM:
             yield self._sampling(batches=SEARCH_BATCHES // 4)
+            if n_inputs <= ENUMERATION_LIMIT:
+                yield Rejection(self._task, self._hypothesis, n_inputs)
             yield self._branching
         yield Enumeration(self._blocks, self._hypothesis.scores)
         yield self._sampling(SEARCH_BATCHES)
+
+    def _blocks(self) -> Iterator[Block]:
+        """A full pass keeps the errors if they are few, so that drawing among them needs no second one."""
+        if (listed := self._listed) is not None:
+            yield np.ones(len(listed), np.bool_), lambda places: self._inputs_at(0, listed[places])
+            return
+        indices, count = [np.empty(0, np.intp)], 0
+        for block, (wrong, fetch) in enumerate(super()._blocks()):
+            if count <= ERROR_LIMIT and wrong.any():
+                indices.append(block * len(wrong) + np.flatnonzero(wrong))
+                count += len(indices[-1])
+            yield wrong, fetch
+        if count <= ERROR_LIMIT:
+            self._listed = np.concatenate(indices)
 
     def _rechecked(self, inputs: Inputs) -> Inputs:
         self._latest = np.concatenate([inputs, self._latest])[:_ERRORS_REMEMBERED]
