@@ -33,9 +33,13 @@ LEARNERS = {
     "query-by-committee": "teachsim.agents.learners.committee:QueryByCommittee",
     "sklearn": "teachsim.agents.learners.scikit:Sklearn",
     "soft-margin": "teachsim.agents.learners.soft_margin:SoftMargin",
+    "transformer": "teachsim.agents.neural.transformer:Transformer",
     "uncertainty-sampling": "teachsim.agents.learners.uncertainty:UncertaintySampling",
     "winnow": "teachsim.agents.learners.winnow:Winnow",
 }
+
+SAVERS = dict.fromkeys(("logistic", "mlp", "transformer"), "teachsim.agents.neural.saving")
+"""The learners that can be saved, each with the module that packs and unpacks its state."""
 
 TEACHERS = {
     "first-counterexample": "teachsim.agents.teachers.counterexamples:FirstCounterexample",
@@ -48,6 +52,7 @@ TEACHERS = {
 }
 
 EXPERIMENTS = {
+    "neural-learners": "teachsim.experiments.neural_learners:main",
     "query-learning": "teachsim.experiments.query_learning:main",
     "equivalence-queries": "teachsim.experiments.equivalence_queries:main",
 }
