@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,7 +15,7 @@ from teachsim.core.errors import InputError
 from teachsim.core.task import Task
 from teachsim.loop.setup import Options, prepare, random_stream
 from teachsim.registry.building import build_task, options_of, task_spec
-from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog
+from teachsim.registry.catalog import CATALOGS, LEARNERS, TASKS, TEACHERS, Catalog
 from teachsim.registry.specs import Spec, bind, format_value, with_keywords
 from teachsim.sweeps.fingerprint import fingerprint
 
@@ -102,10 +103,23 @@ class CellMaker:
         values = bind(spec, accepted)
         changed = {key: values[key] for key in sorted(values) if _differs(values[key], accepted[key].default)}
         everything = {key: values.get(key, parameter.default) for key, parameter in accepted.items()}
-        if spec.name not in catalog.built_in and (catalog.kind, spec.name) not in self._digests:
-            self._digests[catalog.kind, spec.name] = fingerprint(entry.load(), entry.plugin)
-        content = self._digests.get((catalog.kind, spec.name))
+        content = "".join(self._digest(kind, name) for kind, name in users_pieces(catalog, spec)) or None
         return Piece(given, _spell(spec, changed), _spell(spec, everything), content)
+
+    def _digest(self, kind: str, name: str) -> str:
+        if (kind, name) not in self._digests:
+            entry = CATALOGS[kind].find(name)
+            self._digests[kind, name] = fingerprint(entry.load(), entry.plugin)
+        return self._digests[kind, name]
+
+
+def users_pieces(catalog: Catalog, spec: Spec) -> list[tuple[str, str]]:
+    """The kind and name of each piece that is not built in: the spec's own, and those that its options name."""
+    named = [(catalog, spec.name)]
+    if catalog is not TASKS:
+        words = (word for value in spec.options.values() for word in re.split(r"[\s/:;=,()]+", value))
+        named += [(kind, word) for word in words for kind in (LEARNERS, TEACHERS) if word in kind]
+    return list(dict.fromkeys((kind.kind, name) for kind, name in named if name not in kind.built_in))
 
 
 def locate(path: str, folder: str) -> str:

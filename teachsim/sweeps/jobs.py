@@ -19,7 +19,7 @@ from teachsim.registry.building import task_spec
 from teachsim.registry.catalog import CATALOGS, LEARNERS, TASKS, TEACHERS
 from teachsim.registry.plugins import loaded_plugins
 from teachsim.registry.specs import Spec
-from teachsim.sweeps.cells import Cell
+from teachsim.sweeps.cells import Cell, users_pieces
 from teachsim.sweeps.fingerprint import own_files
 from teachsim.sweeps.store import Result
 
@@ -42,14 +42,14 @@ class Context:
     @staticmethod
     def of(cells: Iterable[Cell]) -> "Context":
         used = {
-            (catalog.kind, name)
+            piece
             for cell in cells
-            for catalog, name in (
-                (TASKS, task_spec(cell.task.short).name),
-                (LEARNERS, Spec.parse(cell.learner.short).name),
-                (TEACHERS, Spec.parse(cell.teacher.short).name),
+            for catalog, spec in (
+                (TASKS, task_spec(cell.task.short)),
+                (LEARNERS, Spec.parse(cell.learner.short)),
+                (TEACHERS, Spec.parse(cell.teacher.short)),
             )
-            if name not in catalog.built_in
+            for piece in users_pieces(catalog, spec)
         }
         entries = {(kind, name): CATALOGS[kind].find(name) for kind, name in sorted(used)}
         needed = {entry.plugin for entry in entries.values()}

@@ -247,3 +247,16 @@ def test_what_pasting_leaves_in_a_sweep_file_is_named(tmp_path, cli, line, cause
     (tmp_path / "s.toml").write_bytes(text.encode())
     status, _, err = cli("sweep", tmp_path / "s.toml", "--out", tmp_path)
     assert status == 2 and cause in err
+
+
+def test_a_piece_that_another_names_in_its_options_is_sent_and_tracked(tmp_path):
+    cell = """
+from teachsim.agents.learners.max_margin import MaxMargin
+@teachsim.register_learner("mine")
+class Mine(MaxMargin):
+    version = {}
+"""
+    for version, ran in [(1, 1), (1, 0), (2, 1)]:
+        notebook_cell(cell.format(version))
+        summary = sweep(tmp_path, **ONE | {"learners": "uncertainty-sampling:learner=mine"}, teachers="iid")
+        assert (summary.ran, summary.outcomes) == (ran, {"exact": 1})
