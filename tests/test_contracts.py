@@ -20,6 +20,7 @@ SPECS = {
     "halving": ["halving", "halving:concepts=thresholds,max_weight=2"],
     "query-by-committee": ["query-by-committee", "query-by-committee:pool=4"],
     "sklearn": ["sklearn", "sklearn:model=linear_model.Perceptron"],
+    "transformer": ["transformer:depth=1,width=8,heads=1,learning_rate=0.02,max_steps=100"],
     "uncertainty-sampling": ["uncertainty-sampling", "uncertainty-sampling:learner=perceptron,pool=4"],
     "winnow": ["winnow", "winnow:alpha=3/2,monotone=true"],
     "max-margin": ["max-margin", "max-margin:solver=cvxpy"],
