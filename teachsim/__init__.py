@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from teachsim.registry.decorators import register_teacher as register_teacher
     from teachsim.running import make_task as make_task
     from teachsim.running import run as run
+    from teachsim.saving import load_learner as load_learner
+    from teachsim.saving import save_learner as save_learner
     from teachsim.sweeps.results import load as load
     from teachsim.sweeps.sweeping import sweep as sweep
     from teachsim.tasks.cube import CubeTask as CubeTask
@@ -59,6 +61,7 @@ _PUBLIC = {
     "networks.relu": ["ReluNetwork"],
     "registry.decorators": ["register_learner", "register_task", "register_teacher"],
     "running": ["make_task", "run"],
+    "saving": ["load_learner", "save_learner"],
     "sweeps.results": ["load"],
     "sweeps.sweeping": ["sweep"],
     "tasks.cube": ["CubeTask"],

@@ -9,6 +9,7 @@ import numpy as np
 
 from teachsim.core.errors import InputError, Intractable
 from teachsim.core.hypothesis import Hypothesis, Predictor
+from teachsim.core.learner import Learner
 from teachsim.core.task import Task
 from teachsim.core.verdict import Errors, Verdict
 from teachsim.cube.formula import Combined, Formula
@@ -17,6 +18,7 @@ from teachsim.readers.model import is_model_source, model_from_json, open_model,
 from teachsim.readers.predictors import as_predictor, is_torch_module
 from teachsim.readers.tensors import is_binary_model, read_tensors, tensors_in
 from teachsim.running import make_task
+from teachsim.saving import is_saved_learner, learner_from, open_saved
 from teachsim.tasks.cube import CubeTask
 from teachsim.tasks.functions import bit_parameters
 from teachsim.tasks.matching import match_inputs
@@ -53,7 +55,7 @@ def verify(task: object, model: object, *, seed: int = 0, count: bool = False, o
     True
     """
     target = make_task(task, seed=seed)
-    candidate, reading = _read(model, target.n_inputs, seed, outputs)
+    candidate, reading = _read(model, target, seed, outputs)
     if isinstance(target, CubeTask):
         candidate = match_inputs(target, candidate)
     if isinstance(candidate, Task):
@@ -66,8 +68,10 @@ def verify(task: object, model: object, *, seed: int = 0, count: bool = False, o
     return _counted(verdict, errors, target) if count else verdict
 
 
-def _read(model: object, n_inputs: int | None, seed: int, outputs: str | None) -> tuple[object, str | None]:
+def _read(model: object, target: Task, seed: int, outputs: str | None) -> tuple[object, str | None]:
     """A hypothesis or a task, and how it was read where that took an assumption."""
+    if isinstance(model, Learner):
+        model = model.hypothesis()
     is_data = isinstance(model, str | os.PathLike | Mapping | Task | Hypothesis)
     is_of_bits = not (is_data or hasattr(model, "predict") or is_torch_module(model)) and len(bit_parameters(model)) > 1
     if not (is_data or is_of_bits):
@@ -78,21 +82,27 @@ def _read(model: object, n_inputs: int | None, seed: int, outputs: str | None) -
         return model, None
     if isinstance(model, Mapping):
         if "weights" not in model and (tensors := tensors_in(model)):
-            return model_from_tensors(tensors, n_inputs)
+            return model_from_tensors(tensors, target.n_inputs)
         return model_from_json(model), None
     if isinstance(model, str | os.PathLike) and is_model_source(model):
-        return _read_file(model, n_inputs)
+        return _read_file(model, target)
     return make_task(model, seed=seed), None
 
 
-def _read_file(given: str | os.PathLike[str], n_inputs: int | None) -> tuple[object, str | None]:
-    source = open_model(given)
+def _read_file(given: str | os.PathLike[str], target: Task) -> tuple[object, str | None]:
+    source = open_saved(given) or open_model(given)
+    if is_saved_learner(source.data):
+        learner = learner_from(source)
+        names, wanted = getattr(learner, "domain").input_names, target.input_names  # noqa: B009
+        if names and wanted and names != wanted and sorted(names) == sorted(wanted):
+            raise source.error(f"it was trained with the task's inputs in another order: {', '.join(names)[:200]}")
+        return learner.hypothesis(), None
     if not is_binary_model(source.data):
         if source.suffix in (".npz", ".safetensors") and source.data[:1] not in b"{":
             raise source.error(f"this is not a {source.suffix} file")
         return read_model(source), None
     try:
-        return model_from_tensors(read_tensors(source.data), n_inputs)
+        return model_from_tensors(read_tensors(source.data), target.n_inputs)
     except InputError as error:
         raise source.error(str(error)) from None
 

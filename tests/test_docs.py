@@ -15,6 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/trials.md",
         "docs/learners.md",
         "docs/tasks.md",
+        "docs/models.md",
         "docs/extending.md",
         "docs/sweeps.md",
         "docs/tutorial.md",

@@ -3,12 +3,13 @@
 import json
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import teachsim
 from teachsim.cli.support import AsJson, Budget, Plugins, progress
+from teachsim.core.errors import InputError
 from teachsim.registry.catalog import EXPERIMENTS
 from teachsim.registry.plugins import load_plugins
 
@@ -25,24 +26,43 @@ def run(
     budget: Budget = None,
     stop: Annotated[str, typer.Option(help="first-exact, or budget to go on past exactness.")] = "first-exact",
     schedule: Annotated[str | None, typer.Option(help="When to check: every, every:n=N or geometric:ratio=R.")] = None,
+    save: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save the trained learner. {seed} stands for the seed.")
+    ] = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
     """Run trials. Exits with 1 if one ends in an error."""
     load_plugins(plugins)
+    if save is not None and seeds > 1 and "{seed}" not in save:
+        raise InputError("each seed needs a file of its own: put {seed} in the name given to --save")
     failed = False
     with progress(seeds, "trials") as advance:
         for trial_seed in range(seed, seed + seeds):
+            path = None if save is None else save.replace("{seed}", str(trial_seed))
             with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
+                pupil: Any = learner if path is None else _learner_to_save(learner, path)
                 record = teachsim.run(
-                    task, learner, teacher, seed=trial_seed, budget=budget, stop=stop, schedule=schedule
+                    task, pupil, teacher, seed=trial_seed, budget=budget, stop=stop, schedule=schedule
                 )
             print(json.dumps(record.to_json()) if as_json else _summary(record), flush=True)
             if record.outcome == "error":
                 failed = True
                 print(f"error: {record.message}", file=sys.stderr)
+            elif path is not None:
+                teachsim.save_learner(pupil, path)
             advance()
     raise typer.Exit(int(failed))
+
+
+def _learner_to_save(spec: str, path: str) -> Any:
+    from teachsim.registry.building import build_learner
+    from teachsim.saving import check_saving
+
+    learner = build_learner(spec).piece
+    check_saving(learner, path)
+    vars(learner)["name"] = spec  # what the record calls it
+    return learner
 
 
 def _summary(record: "Record") -> str:
