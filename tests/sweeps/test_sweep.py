@@ -35,7 +35,7 @@ def test_one_job_two_jobs_and_run_give_the_same_records(tmp_path):
         pieces = row["task"], row["learner"], row["teacher"]
         alone = teachsim.run(*pieces, seed=row["seed"], checkpoints="geometric:ratio=2", transcript=True)
         assert (alone.to_json() | {"seconds": 0}).items() <= row.items()
-    assert stored[0]["resolved_task"] == "comparator:m=2,strict=false"
+    assert stored[0]["resolved_task"] == "comparator:m=2,strict=false,levels=bands"
     assert stored[0]["versions"]["teachsim"] == teachsim.__version__
     assert os.listdir(tmp_path / "1") == [FILE_NAME]
 
