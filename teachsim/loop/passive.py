@@ -1,7 +1,9 @@
 """The steps of a trial whose learner takes what it is given."""
 
+from functools import partial
+
 from teachsim.core.errors import Intractable
-from teachsim.core.examples import Examples
+from teachsim.core.examples import Examples, Inputs
 from teachsim.core.learner import Learner
 from teachsim.core.teacher import StreamTeacher
 from teachsim.loop.schedule import Every
@@ -46,6 +48,14 @@ class PassiveTrial(Trial):
             return
         if submitted and len(inputs):
             self.oracle.count_equivalence_query()
+        self._show(inputs)
+
+    def show(self, inputs: Inputs) -> None:
+        """Give a batch in the teacher's place. It must have passed ``checked_inputs``, and hold at least one."""
+        self._submitting = False
+        self._guarded(partial(self._show, inputs))
+
+    def _show(self, inputs: Inputs) -> None:
         self._update(self._teach(inputs)[0])
         self._refit()
 

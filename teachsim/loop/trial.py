@@ -55,6 +55,10 @@ class Trial(ABC):
     @abstractmethod
     def _step(self) -> None: ...
 
+    def view(self) -> TrialView:
+        """What the teacher, or an environment in its place, sees for one round."""
+        return TrialView(self.setup, self.oracle, self.watcher, self._teacher_rng)
+
     def record(self) -> Record:
         assert self.outcome is not None, "the trial has not ended"
         setup, watcher = self.setup, self.watcher
@@ -177,7 +181,7 @@ class Trial(ABC):
 
     def _consult_teacher(self) -> tuple[Inputs, bool]:
         """The teacher's next batch, and whether it looked at the hypothesis to choose it."""
-        view = TrialView(self.setup, self.oracle, self.watcher, self._teacher_rng)
+        view = self.view()
         try:
             with self._teacher_at_work:
                 raw = self.setup.teacher.piece(view)
