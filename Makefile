@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test test-slow lint bench setup
+.PHONY: run paper test test-slow lint bench setup
 
 run: setup
 	$(BIN)/python experiments/equivalence_queries.py
+
+paper: setup
+	@for script in lower_bounds gradient_flow max_margin_samples teaching_sets unlearning; do \
+		$(BIN)/python experiments/$$script.py || exit; done
 
 test: lint
 	$(BIN)/pytest -q -n 2

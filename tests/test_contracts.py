@@ -17,6 +17,7 @@ from teachsim.testing import check_learner, check_teacher
 # or has options that take another path through its code.
 SPECS = {
     "elimination": ["elimination", "elimination:form=disjunction,monotone=true"],
+    "gradient-flow": ["gradient-flow:time=10"],
     "halving": ["halving", "halving:concepts=thresholds,max_weight=2"],
     "query-by-committee": ["query-by-committee", "query-by-committee:pool=4"],
     "sklearn": ["sklearn", "sklearn:model=linear_model.Perceptron"],

@@ -20,6 +20,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/sweeps.md",
         "docs/tutorial.md",
         "docs/analysis.md",
+        "docs/paper.md",
+        "docs/bounds.md",
     ],
 )
 def test_the_code_in_the_manual_runs(page, tmp_path, monkeypatch):

@@ -21,6 +21,7 @@ LEARNERS = {
     "cdnf": "teachsim.agents.learners.cdnf:Cdnf",
     "cutting-plane": "teachsim.agents.learners.cutting_plane:CuttingPlane",
     "elimination": "teachsim.agents.learners.elimination:Elimination",
+    "gradient-flow": "teachsim.agents.learners.gradient_flow:GradientFlow",
     "halving": "teachsim.agents.learners.halving:Halving",
     "horn": "teachsim.agents.learners.horn:Horn",
     "logistic": "teachsim.agents.neural.logistic:Logistic",
@@ -52,6 +53,11 @@ TEACHERS = {
 }
 
 EXPERIMENTS = {
+    "lower-bounds": "teachsim.experiments.lower_bounds:main",
+    "gradient-flow": "teachsim.experiments.gradient_flow:main",
+    "max-margin-samples": "teachsim.experiments.max_margin_samples:main",
+    "teaching-sets": "teachsim.experiments.teaching_sets:main",
+    "unlearning": "teachsim.experiments.unlearning:main",
     "neural-learners": "teachsim.experiments.neural_learners:main",
     "query-learning": "teachsim.experiments.query_learning:main",
     "equivalence-queries": "teachsim.experiments.equivalence_queries:main",
