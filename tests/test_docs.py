@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/query-learners.md",
         "docs/trials.md",
         "docs/learners.md",
+        "docs/neural.md",
         "docs/tasks.md",
         "docs/models.md",
         "docs/extending.md",
