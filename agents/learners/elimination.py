@@ -37,6 +37,9 @@ class Elimination(MistakeDriven):
         self._form, self._monotone = form, monotone
         self._rare_label = int(form == "conjunction")
 
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        return frozenset({"variables"})
+
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
         self._names = domain.input_names or ()
         self._mistakes = domain.new_history()

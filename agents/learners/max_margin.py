@@ -11,7 +11,7 @@ from teachsim.cube.linear import Linear
 from teachsim.margin.active_set import check_dimension
 from teachsim.margin.separator import Separator
 
-from .tying import Tied, tying_matrix
+from .tying import Tied, tied_symmetries, tying_matrix
 
 
 class MaxMargin(Learner):
@@ -46,6 +46,10 @@ class MaxMargin(Learner):
     def check(self, domain: Domain) -> None:
         tying = tying_matrix(self._tied, domain)
         check_dimension(domain.n_inputs or 0 if tying is None else tying.shape[1])
+
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        # Not labels, since a score of 0 predicts 1. In floats, rounding decides those ties.
+        return tied_symmetries(self._tied, domain) if self.cheap else frozenset()
 
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
         self._separator = Separator(domain.n_inputs or 0, tying_matrix(self._tied, domain))

@@ -5,11 +5,13 @@ from fractions import Fraction
 
 import numpy as np
 
+from teachsim.core.examples import Examples
 from teachsim.core.learner import Domain
 from teachsim.cube.bits import Bits
 from teachsim.cube.linear import Linear, linear_from_integers
 
 from .mistake_driven import MistakeDriven, SeparabilityCheck
+from .sgd import signed_inputs
 
 
 def mistake_bound(target: Linear, margin: Fraction | int | None = None) -> int:
@@ -33,7 +35,10 @@ class Perceptron(MistakeDriven):
     examples, it makes at most (d + 1) (|w|^2 + b^2) / gamma^2 mistakes (Novikoff, 1962).
     """
 
-    offers = frozenset({"linear", "scores", "mistake-driven"})
+    offers = frozenset({"gradients", "linear", "scores", "mistake-driven"})
+
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        return frozenset({"variables"})
 
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
         # A weight moves by at most 1 a mistake, so no sum comes near the end of int64.
@@ -49,6 +54,10 @@ class Perceptron(MistakeDriven):
         self._weights = self._weights + point if label else self._weights - point
         self._bias += 2 * label - 1
         return self._linear()
+
+    def gradient_steps(self, hypothesis: Linear, examples: Examples) -> Bits:
+        steps: Bits = signed_inputs(examples) * (hypothesis.predict(examples.inputs) != examples.labels)[:, None]
+        return steps
 
     def _linear(self) -> Linear:
         return linear_from_integers([*self._weights.tolist(), self._bias])

@@ -26,3 +26,9 @@ def tying_matrix(tied: Tied, domain: Domain) -> NDArray[np.int64] | None:
         raise InputError(f"tied=halves needs an even number of inputs, not {n_inputs}")
     half = np.eye(n_inputs // 2, dtype=np.int64)
     return np.vstack([half, -half])
+
+
+def tied_symmetries(tied: Tied, domain: Domain) -> frozenset[str]:
+    """The permutations that are left to a learner that favours no input until its weights are tied."""
+    symmetry = domain.hint("symmetry") if tied is True else tied
+    return frozenset({"pairs" if symmetry == "halves" else "variables"})

@@ -50,6 +50,9 @@ class Winnow(MistakeDriven):
         if self._alpha <= 1 or self._alpha.numerator > 1024:
             raise InputError(f"alpha must be a fraction above 1 with a numerator of at most 1024, not {alpha}")
 
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        return frozenset({"variables"})
+
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
         self._exponents = np.zeros((domain.n_inputs or 0) * (1 if self._monotone else 2), np.int64)
         self._check = _MonotoneCheck(domain) if self._monotone else SeparabilityCheck(domain)

@@ -11,9 +11,11 @@ import optax
 from jax import Array
 
 from teachsim.core.errors import InputError
+from teachsim.core.examples import Examples
 from teachsim.core.learner import Domain
 from teachsim.cube.linear import Linear
 
+from ..learners.sgd import Sgd
 from .descent import Loss
 from .training import NeuralLearner, check_number
 
@@ -41,7 +43,7 @@ class Logistic(NeuralLearner):
     normalised: bool = False
     init_scale: float = 0.01
 
-    offers = frozenset({"linear", "scores"})
+    offers = frozenset({"gradients", "linear", "scores"})
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -52,6 +54,10 @@ class Logistic(NeuralLearner):
     def check(self, domain: Domain) -> None:
         if self.initial is not None and len(self.initial.weights) != domain.n_inputs:
             raise InputError(f"initial has {len(self.initial.weights)} inputs where {domain.n_inputs} are needed")
+
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        # From a start at 0 there are scores of 0, which predict 1 and which rounding can tip.
+        return frozenset({"labels", "variables"} if self._trains_symmetrically() and self.init_scale else ())
 
     def initial_params(self, domain: Domain, rng: np.random.Generator) -> Affine:
         numbers = rng.normal(0, self.init_scale, (domain.n_inputs or 0) + 1)
@@ -66,6 +72,10 @@ class Logistic(NeuralLearner):
 
     def to_hypothesis(self, params: Affine) -> Linear:
         return Linear(np.asarray(params.weights).tolist(), float(params.bias))
+
+    def gradient_steps(self, hypothesis: Linear, examples: Examples) -> Any:
+        """The plain step on each example alone. A fit takes many, on all examples, so this is only a guide."""
+        return Sgd(self.learning_rate).gradient_steps(hypothesis, examples)
 
     def _loss(self) -> Loss:
         return _log_cross_entropy if self.normalised and self.loss == "cross-entropy" else super()._loss()

@@ -18,7 +18,7 @@ from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.learner import Domain
 from teachsim.networks.relu import ReluNetwork
 
-from ..learners.tying import Tied, tying_matrix
+from ..learners.tying import Tied, tied_symmetries, tying_matrix
 from .forward import ForwardPass
 from .training import NeuralLearner, check_count
 
@@ -72,6 +72,13 @@ class Mlp(NeuralLearner):
             raise InputError(f"it would have {count:,} weights, and the limit is {MAX_WEIGHTS:,}")
         if self.initial is not None:
             _given_layers(self.initial, domain.n_inputs or 0, tying)
+
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        if not self._trains_symmetrically():
+            return frozenset()
+        # A score of 0 predicts 1. It is common where tied inputs cancel, or where a narrow layer can be all off.
+        has_ties = self.tied or (self.activation == "relu" and self.width < 32)
+        return tied_symmetries(self.tied, domain) | frozenset(() if has_ties else {"labels"})
 
     def initial_params(self, domain: Domain, rng: np.random.Generator) -> Layers:
         self._tying = tying_matrix(self.tied, domain)

@@ -21,6 +21,8 @@ from .optimizers import named_optimizer
 from .runtime import start_jax
 
 MAX_STEPS = 10**9
+_EVEN_HANDED = ("adagrad", "adam", "adamw", "rmsprop", "sgd")
+"""Optimisers that treat every weight, and both signs, alike."""
 _LOSSES = {"cross-entropy": cross_entropy, "hinge": hinge}
 
 
@@ -144,6 +146,10 @@ class NeuralLearner(Learner):
         self.params, self._optimizer_state, self.least_margin = last.params, last.optimizer_state, least_margin
         self.steps_taken += int(last.steps)
         self._unfitted = False
+
+    def _trains_symmetrically(self) -> bool:
+        """Whether training keeps the symmetries of ``initial_params``."""
+        return self.initial is None and self.optimizer in _EVEN_HANDED
 
     def _loss(self) -> Loss:
         return _LOSSES[self.loss]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import teachsim
-from teachsim.cli import figures, listing, stores, tasks, trials
+from teachsim.cli import bounds, figures, listing, stores, tasks, trials
 from teachsim.cli.support import new_app, run_app
 
 app = new_app(no_args_is_help=True)
@@ -28,6 +28,7 @@ def _options(
 app.command("run")(trials.run)
 app.command("verify")(tasks.verify)
 app.command("inspect")(tasks.inspect)
+app.command("bound")(bounds.bound)
 app.command("sweep")(stores.sweep)
 app.command("plot")(figures.plot)
 app.command("report")(figures.report)

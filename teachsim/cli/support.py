@@ -13,7 +13,7 @@ from teachsim.progress import Progress
 from teachsim.registry.specs import whole_number
 
 
-def _count(text: str) -> int:
+def parse_count(text: str) -> int:
     try:
         count = whole_number(str(text))
     except InputError:
@@ -24,7 +24,7 @@ def _count(text: str) -> int:
 
 
 Budget = Annotated[
-    int | None, typer.Option(parser=_count, metavar="N", help="The most samples in a trial, such as 1e6.")
+    int | None, typer.Option(parser=parse_count, metavar="N", help="The most samples in a trial, such as 1e6.")
 ]
 Plugins = Annotated[
     list[str] | None,

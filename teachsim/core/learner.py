@@ -83,6 +83,14 @@ class Learner(BaseLearner):
         """
         return 0
 
+    def symmetries(self, domain: Domain) -> frozenset[str]:
+        """The changes to the examples that change the hypothesis, or its distribution, in just the same way.
+
+        ``"labels"`` is flipping all labels, ``"variables"`` any permutation of the inputs, and ``"pairs"`` those that
+        keep each input i with i + d/2. Lower bounds rest on this, and ``teachsim.bounds.check_symmetry`` tests it.
+        """
+        return frozenset()
+
 
 Dialogue = Generator[Query, Examples, Any]
 

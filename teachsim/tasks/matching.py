@@ -40,9 +40,9 @@ def match_inputs(task: CubeTask, model: object) -> object:
         )
     places = [task.input_names.index(name) for name in names]
     return CubeTask(
-        _rewired(target, places, task.n_inputs),
+        rewired(target, places, task.n_inputs),
         task.n_inputs,
-        domain=None if domain is None else _rewired(domain, places, task.n_inputs),
+        domain=None if domain is None else rewired(domain, places, task.n_inputs),
     )
 
 
@@ -73,7 +73,7 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(repr(name[:40]) for name in names[:8]) + (", ..." if len(names) > 8 else "")
 
 
-def _rewired(function: Hypothesis, places: list[int], n_inputs: int) -> Hypothesis:
+def rewired(function: Hypothesis, places: list[int], n_inputs: int) -> Hypothesis:
     if isinstance(function, Linear):
         weights = dict(zip(places, function.weights, strict=True))
         return Linear([weights.get(index, 0) for index in range(n_inputs)], function.bias)

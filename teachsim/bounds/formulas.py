@@ -1,0 +1,33 @@
+"""From the chance p that two functions disagree on a draw, to numbers of samples and chances of failure."""
+
+import math
+from decimal import Decimal, localcontext
+from fractions import Fraction
+
+from teachsim.loop.setup import as_count
+
+
+def critical_samples(p: Fraction) -> Fraction | float:
+    """Up to this n, (1 - p)^n / 2 is at least 1/4."""
+    return 1 / (2 * p) if p else math.inf
+
+
+def chance_of_missing(p: Fraction, n: int, times: Fraction | int = 1) -> float:
+    """``times`` (1 - p)^n, also where p is too small for a float or n too large."""
+    n = as_count(n, "n")
+    if n == 0 or p == 1:
+        return float(times) if n == 0 else 0.0
+    if p > 0.5:
+        rate = Fraction(math.log(p.denominator) - math.log(p.denominator - p.numerator))
+    else:
+        rate = p if p < 1e-30 else Fraction(-math.log1p(-p))
+    return float(times) * math.exp(-min(n * rate, Fraction(1000)))
+
+
+def samples_to_miss_rarely(p: Fraction, chance: Fraction) -> int | float:
+    """The ceiling of ln(1 / chance) / p, from which (1 - p)^n is at most ``chance``."""
+    if p == 0:
+        return math.inf
+    with localcontext(prec=60):
+        logarithm = Fraction((Decimal(chance.denominator) / chance.numerator).ln())
+    return math.ceil((logarithm + Fraction(1, 10**50)) / p)  # so that rounding can only add samples

@@ -1,0 +1,37 @@
+"""The tasks and learners that the bounds speak of."""
+
+from teachsim.core.errors import InputError
+from teachsim.core.learner import Domain, Learner
+from teachsim.core.pairing import as_words
+from teachsim.loop.setup import as_count, random_stream
+from teachsim.registry.building import Named, build_learner, build_task
+from teachsim.tasks.cube import CubeTask
+
+
+def cube_task(given: object, seed: int) -> Named[CubeTask]:
+    named = build_task(given, random_stream(as_count(seed, "the seed"), "task"))
+    if not isinstance(named.piece, CubeTask):
+        raise InputError(f"bounds are counted for functions of bits, and task {named.name!r} is not one")
+    return Named(named.name, named.piece)
+
+
+def domain_of(task: CubeTask) -> Domain:
+    return Domain(task.n_inputs, task.input_names, task.hints(), task.new_history())
+
+
+def passive_learner(given: object, task: CubeTask) -> Named[Learner]:
+    named = build_learner(given)
+    if not isinstance(named.piece, Learner):
+        raise InputError(f"learner {named.name!r} picks its own queries, and the bounds are about random examples")
+    try:
+        named.piece.check(domain_of(task))
+    except InputError as error:
+        raise InputError(f"learner {named.name!r}: {error}") from None
+    return Named(named.name, named.piece)
+
+
+def declared_symmetries(given: object, task: CubeTask) -> frozenset[str]:
+    learner = passive_learner(given, task)
+    if not (words := as_words(learner.piece.symmetries(domain_of(task)))):
+        raise InputError(f"learner {learner.name!r} declares no symmetry, so none gives a bound for it")
+    return words
