@@ -32,6 +32,7 @@ LEARNERS = {
     "parity": "teachsim.agents.learners.parity:Parity",
     "perceptron": "teachsim.agents.learners.perceptron:Perceptron",
     "query-by-committee": "teachsim.agents.learners.committee:QueryByCommittee",
+    "sgd": "teachsim.agents.learners.sgd:Sgd",
     "sklearn": "teachsim.agents.learners.scikit:Sklearn",
     "soft-margin": "teachsim.agents.learners.soft_margin:SoftMargin",
     "transformer": "teachsim.agents.neural.transformer:Transformer",
@@ -43,12 +44,18 @@ SAVERS = dict.fromkeys(("logistic", "mlp", "transformer"), "teachsim.agents.neur
 """The learners that can be saved, each with the module that packs and unpacks its state."""
 
 TEACHERS = {
+    "adversarial": "teachsim.agents.teachers.adversarial:Adversarial",
+    "greedy-lookahead": "teachsim.agents.teachers.lookahead:GreedyLookahead",
+    "iterative": "teachsim.agents.teachers.iterative:Iterative",
+    "mix": "teachsim.agents.teachers.mix:Mix",
+    "optimal": "teachsim.agents.teachers.lookahead:Optimal",
     "first-counterexample": "teachsim.agents.teachers.counterexamples:FirstCounterexample",
     "iid": "teachsim.agents.teachers.iid:Iid",
     "nearest-counterexample": "teachsim.agents.teachers.counterexamples:NearestCounterexample",
     "random-counterexample": "teachsim.agents.teachers.counterexamples:RandomCounterexample",
     "sampled-counterexample": "teachsim.agents.teachers.sampled:SampledCounterexample",
     "teaching-set": "teachsim.agents.teachers.teaching_set:TeachingSet",
+    "uniform-levels": "teachsim.agents.teachers.curriculum:UniformLevels",
     "worst-counterexample": "teachsim.agents.teachers.counterexamples:WorstCounterexample",
 }
 
