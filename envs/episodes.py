@@ -5,7 +5,6 @@ from copy import deepcopy
 from dataclasses import replace
 
 from teachsim.core.errors import InputError, describe_exception
-from teachsim.core.learner import BaseLearner
 from teachsim.loop.setup import Options, Setup, prepare
 from teachsim.registry.building import depends_on_seed
 
@@ -13,29 +12,33 @@ from teachsim.registry.building import depends_on_seed
 class Episodes:
     """Gives, for any seed, the set-up that ``teachsim.run`` would make."""
 
-    def __init__(self, task: object, learner: BaseLearner, teacher: object, budget: int) -> None:
-        self._task, self._learner, self._teacher, self._budget = task, learner, teacher, budget
+    def __init__(self, task: object, learner: object, teacher: object, options: Options) -> None:
+        self._task, self._learner, self._teacher, self._options = task, learner, teacher, options
         self.example = self._prepare(task, seed=0)
         """Made at once, so that a bad pairing is refused when the environment is, and spaces have a size."""
         self._seeded = isinstance(task, str | os.PathLike) and depends_on_seed(task)
 
-    def setup(self, seed: int) -> Setup:
-        if not self._seeded:  # a file is read once, and a diagram built once
+    def setup(self, seed: int, chosen_task: object = None) -> Setup:
+        if chosen_task is None and not self._seeded:  # a file is read once, and a diagram built once
             return replace(self._prepare(self.example.task.piece, seed), task=self.example.task)
-        setup = self._prepare(self._task, seed)
+        setup = self._prepare(self._task if chosen_task is None else chosen_task, seed)
         if setup.domain.n_inputs != self.example.domain.n_inputs:
             raise InputError(
-                f"task {setup.task.name!r} has {setup.domain.n_inputs} inputs with seed {seed} and "
-                f"{self.example.domain.n_inputs} with seed 0, but the spaces of an environment have one size"
+                f"task {setup.task.name!r} has {setup.domain.n_inputs} inputs with seed {seed} and the "
+                f"environment's {self.example.domain.n_inputs} with seed 0, but its spaces have one size"
             )
         return setup
 
     def _prepare(self, task: object, seed: int) -> Setup:
-        try:  # make_vec hands one object to all its environments, and they must not share its state
-            teacher = deepcopy(self._teacher)
-        except Exception as error:
-            raise InputError(
-                f"each episode needs a copy of the teacher, but copying raised {describe_exception(error)}; "
-                "give its class or its spec instead"
-            ) from error
-        return prepare(task, self._learner, teacher, seed, Options(self._budget))
+        return prepare(task, _copy(self._learner, "learner"), _copy(self._teacher, "teacher"), seed, self._options)
+
+
+def _copy(piece: object, kind: str) -> object:
+    """``make_vec`` hands one object to all its environments, and they must not share its state."""
+    try:
+        return deepcopy(piece)
+    except Exception as error:
+        raise InputError(
+            f"each episode needs a copy of the {kind}, but copying raised {describe_exception(error)}; "
+            "give its class or its spec instead"
+        ) from error

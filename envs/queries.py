@@ -1,15 +1,13 @@
 """``teachsim/Queries-v0``: the agent sits in the learner's seat."""
 
-import math
 from collections.abc import Iterable
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from teachsim.core.errors import InputError, PieceError
+from teachsim.core.errors import InputError
 from teachsim.core.examples import Examples
 from teachsim.core.learner import ActiveLearner, Dialogue, Domain
 from teachsim.core.queries import Draw, Equivalence, Membership, Propose, Query
@@ -17,20 +15,16 @@ from teachsim.core.teacher import StreamTeacher
 from teachsim.cube.bits import as_bits
 from teachsim.cube.structure import ENUMERATION_LIMIT
 from teachsim.loop.active import ActiveTrial
-from teachsim.loop.record import Record
-from teachsim.loop.setup import as_count
+from teachsim.loop.setup import Options
 
 from .episodes import Episodes
 from .spaces import STRUCTURES, TRAITS, HypothesisSpace, as_traits
+from .trial_env import Info, TrialEnv, as_cost, as_pairs, counts_of
 
 ASK, SUBMIT, DRAW = range(3)
 
 Action = tuple[int, Any]
 Observation = dict[str, Any]
-Info = dict[str, Any]
-
-# Named one by one, so that nothing new reaches the agent by accident. It could count each of these itself.
-_SHOWN_COUNTS = ("samples", "membership_queries", "counterexamples", "draws", "taught", "equivalence_queries")
 
 
 class _Agent(ActiveLearner):
@@ -46,7 +40,7 @@ class _Agent(ActiveLearner):
         raise InputError("the agent's queries come through the environment's step")
 
 
-class QueriesEnv(gymnasium.Env[Observation, Action]):
+class QueriesEnv(TrialEnv[Observation, Action]):
     """Learn a hidden function of bits by ``(ASK, bits)``, ``(SUBMIT, hypothesis)`` and ``(DRAW, 0)``.
 
     An episode is one trial, and ``reset(seed=s)`` starts the trial with seed ``s``. It is terminated only when
@@ -60,8 +54,7 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
     (-1.0, True, False)
     """
 
-    last_record: Record | None = None
-    """Of the latest episode that ended. It names the task and the seed, so it is not for the agent."""
+    _trial: ActiveTrial | None = None
 
     def __init__(
         self,
@@ -73,18 +66,15 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
         submit_cost: float = 1.0,
         draw_cost: float = 1.0,
         offers: str | Iterable[str] = ("linear", "scores"),
-        render_mode: None = None,
+        render_mode: str | None = None,
     ) -> None:
-        if render_mode is not None:
-            raise InputError(f"this environment does not render, so render_mode cannot be {render_mode!r}")
         self._costs = {
-            "membership_queries": _as_cost(label_cost, "label_cost"),
-            "equivalence_queries": _as_cost(submit_cost, "submit_cost"),
-            "draws": _as_cost(draw_cost, "draw_cost"),
+            "membership_queries": as_cost(label_cost, "label_cost"),
+            "equivalence_queries": as_cost(submit_cost, "submit_cost"),
+            "draws": as_cost(draw_cost, "draw_cost"),
         }
         self._agent = _Agent(as_traits(offers))
-        self._episodes = Episodes(task, self._agent, teacher, budget)
-        self._trial: ActiveTrial | None = None
+        super().__init__(Episodes(task, self._agent, teacher, Options(budget)), render_mode)
 
         setup = self._episodes.example
         self._answers_submissions = setup.teacher.piece.answers_equivalence
@@ -108,13 +98,7 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
         )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
-        if options:
-            raise InputError(f"reset takes no options, but got {', '.join(map(repr, options))}")
-        seed = None if seed is None else as_count(seed, "the seed")
-        super().reset(seed=seed)
-        if seed is None:
-            seed = int(self.np_random.integers(2**53))  # JSON readers would round a larger one
-        self._trial = ActiveTrial(self._episodes.setup(seed), self._agent)
+        self._trial = ActiveTrial(self._next_setup(seed, options), self._agent)
         return self._report(self._trial, None)
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
@@ -122,12 +106,10 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
         if trial is None or trial.outcome is not None:
             raise InputError("no episode is under way; call reset first")
         query = self._as_query(action)
-        before = _counts(trial)
+        before = counts_of(trial)
         examples = trial.ask(query)
         if trial.outcome is not None:
-            self.last_record = trial.record()
-            if trial.outcome == "error":  # as a mere truncation, a training loop would never notice it
-                raise PieceError(trial.message)
+            self._keep_record(trial)
             # A query that ends the trial has no answer, but the teacher may have shown examples on the way.
             assert trial.oracle.history is not None
             if trial.samples > before["samples"]:
@@ -155,9 +137,7 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
 
     def _report(self, trial: ActiveTrial, examples: Examples | None) -> tuple[Observation, Info]:
         """The observation has one size and holds the first example; the info holds them all."""
-        pairs: tuple[tuple[Any, int], ...] = ()
-        if examples is not None:
-            pairs = tuple(zip(examples.inputs.astype(np.int8), examples.labels.tolist(), strict=True))
+        pairs = as_pairs(examples)
         bits, label = pairs[0] if pairs else (np.zeros(self._n_inputs, np.int8), 0)
         observation = {
             "has_example": np.int64(len(pairs) > 0),
@@ -165,14 +145,4 @@ class QueriesEnv(gymnasium.Env[Observation, Action]):
             "label": np.int64(label),
             "budget_left": np.array([trial.oracle.remaining / max(trial.setup.budget, 1)], np.float32),
         }
-        return observation, {"examples": pairs, "outcome": trial.outcome or "running", **_counts(trial)}
-
-
-def _counts(trial: ActiveTrial) -> dict[str, int]:
-    return {name: getattr(trial.oracle.counts, name) for name in _SHOWN_COUNTS}
-
-
-def _as_cost(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise InputError(f"{name} must be a finite number from 0 up, not {value!r}")
-    return float(value)
+        return observation, {"examples": pairs, "outcome": trial.outcome or "running", **counts_of(trial)}

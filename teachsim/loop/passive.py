@@ -22,6 +22,8 @@ class PassiveTrial(Trial):
         super().__init__(setup)
         self._learner = learner
         self._next_check = self._changed_at = 0
+        self.last_shown: Examples | None = None
+        """The teacher's latest batch, as far as the budget allowed."""
         self._may_skip = setup.skips
         self._every_example = setup.schedule == Every()
         # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
@@ -56,7 +58,8 @@ class PassiveTrial(Trial):
         self._guarded(partial(self._show, inputs))
 
     def _show(self, inputs: Inputs) -> None:
-        self._update(self._teach(inputs)[0])
+        self.last_shown = self._teach(inputs)[0]
+        self._update(self.last_shown)
         self._refit()
 
     def _stream_round(self) -> None:

@@ -1,0 +1,147 @@
+"""What the environments share in which the agent sits in the teacher's seat."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from gymnasium import Space
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Examples, Inputs
+from teachsim.core.learner import BaseLearner, Learner
+from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher, View
+from teachsim.loop.passive import PassiveTrial
+from teachsim.loop.setup import Options
+from teachsim.loop.view import checked_inputs
+
+from .episodes import Episodes
+from .trial_env import Info, TrialEnv, as_cost, as_pairs, counts_of
+
+
+class Codec(ABC):
+    """Turns a teacher's ``View`` into an observation, and an action into the inputs to show.
+
+    It works from the view alone and draws only from ``view.rng``, so a policy acts the same in an environment
+    and as a teacher in ``teachsim.run``. ``observe`` is called once before each action, and once after the last.
+    """
+
+    needs: frozenset[str] = frozenset()
+    """As ``Teacher.needs``."""
+    observation_space: Space[Any]
+    action_space: Space[Any]
+
+    @abstractmethod
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        """Forget everything, and set both spaces. Raise ``InputError`` to refuse a pairing."""
+
+    @abstractmethod
+    def observe(self, view: View) -> Any:
+        """A new member of ``observation_space``."""
+
+    @abstractmethod
+    def inputs(self, view: View, action: Any) -> Inputs:
+        """At least one input of the domain. An invalid action raises ``InputError`` before anything changes."""
+
+
+class _Agent(Teacher):
+    """Stands for the agent when the pairing is checked, and in the record."""
+
+    name = "agent"
+    answers_equivalence = False
+
+    def __init__(self, codec: Codec) -> None:
+        self.codec = codec
+        self.needs = codec.needs
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        if not isinstance(learner, Learner):
+            raise InputError("the learner picks its own queries, and only a passive one can be taught")
+        self.codec.start(task, learner)
+
+    def __call__(self, view: View) -> Inputs:
+        raise InputError("the agent's inputs come through the environment's step")
+
+
+class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
+    """An episode is one trial of a passive learner, and ``reset(seed=s)`` starts the trial with seed ``s``.
+
+    Each sample costs ``sample_cost``, and a step earns ``shaping`` times the fall in the share of the domain that
+    is wrong. Only a proof terminates. A subclass gives ``new_codec``, which must work before this ``__init__``.
+    """
+
+    _trial: PassiveTrial | None = None
+
+    def __init__(
+        self,
+        task: object,
+        learner: object,
+        *,
+        budget: int | None = None,
+        schedule: str | None = None,
+        sample_cost: float = 1.0,
+        shaping: float = 0.0,
+        render_mode: str | None = None,
+    ) -> None:
+        self._sample_cost = as_cost(sample_cost, "sample_cost")
+        self._shaping = as_cost(shaping, "shaping")
+        options = Options(budget, schedule=schedule)
+        super().__init__(Episodes(task, learner, _Agent(self.new_codec()), options), render_mode)
+        self._codec = _codec_of(self._episodes.example.teacher.piece)
+        self.observation_space, self.action_space = self._codec.observation_space, self._codec.action_space
+        self._under_way = False
+        self._error = 0.0
+
+    @abstractmethod
+    def new_codec(self) -> Codec:
+        """A codec with this environment's settings, not yet started. Each episode gets a deep copy of one."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        self._under_way = False
+        setup = self._next_setup(seed, options)
+        codec = _codec_of(setup.teacher.piece)
+        for own, needed in (self.action_space, codec.action_space), (self.observation_space, codec.observation_space):
+            if own != needed:
+                raise InputError(
+                    f"task {setup.task.name!r} with seed {setup.seed} needs the space {needed}, "
+                    f"but the environment has {own}"
+                )
+        assert isinstance(setup.learner.piece, Learner)
+        self._codec = codec
+        self._trial = trial = PassiveTrial(setup, setup.learner.piece)
+        if trial.outcome is not None:  # Gymnasium cannot end an episode here, so the first step will say so
+            self._keep_record(trial)
+        self._error = self._shaped_error(trial)
+        report = self._report(trial, None)
+        self._under_way = True
+        return report
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        trial = self._trial
+        if trial is None or not self._under_way:
+            raise InputError("no episode is under way; call reset first")
+        before, examples = trial.samples, None
+        if trial.outcome is None:
+            inputs = checked_inputs(trial.setup.task.piece, self._codec.inputs(trial.view(), action))
+            if len(inputs) == 0:
+                raise InputError("an action must show at least one input")
+            trial.show(inputs)
+            examples = trial.last_shown
+        if trial.outcome is not None:
+            self._under_way = False
+            self._keep_record(trial)
+        error, self._error = self._error, self._shaped_error(trial)
+        reward = self._sample_cost * (before - trial.samples) + error - self._error
+        observation, info = self._report(trial, examples)
+        return observation, reward, trial.outcome == "exact", trial.outcome not in (None, "exact"), info
+
+    def _shaped_error(self, trial: PassiveTrial) -> float:
+        return self._shaping * float(trial.view().error_mass()) if self._shaping else 0.0
+
+    def _report(self, trial: PassiveTrial, examples: Examples | None) -> tuple[Any, Info]:
+        observation = self._codec.observe(trial.view())
+        return observation, {"examples": as_pairs(examples), "outcome": trial.outcome or "running", **counts_of(trial)}
+
+
+def _codec_of(teacher: Teacher) -> Codec:
+    assert isinstance(teacher, _Agent)
+    return teacher.codec

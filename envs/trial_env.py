@@ -1,0 +1,79 @@
+"""What all the environments share: an episode is one trial."""
+
+import math
+from numbers import Real
+from typing import Any, TypeVar
+
+import gymnasium
+import numpy as np
+
+from teachsim.core.errors import InputError, PieceError, unknown
+from teachsim.core.examples import Examples
+from teachsim.loop.record import Record
+from teachsim.loop.setup import Setup, as_count
+from teachsim.loop.trial import Trial
+
+from .episodes import Episodes
+
+Info = dict[str, Any]
+Pairs = tuple[tuple[Any, int], ...]
+ObsType = TypeVar("ObsType")
+ActType = TypeVar("ActType")
+
+RENDER_MODES = ("ansi", "rgb_array")
+
+
+class TrialEnv(gymnasium.Env[ObsType, ActType]):
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": 4}  # noqa: RUF012
+
+    last_record: Record | None = None
+    """Of the latest episode that ended."""
+    _trial: Trial | None = None
+
+    def __init__(self, episodes: Episodes, render_mode: str | None) -> None:
+        if render_mode is not None and render_mode not in RENDER_MODES:
+            raise unknown("render_mode", str(render_mode), RENDER_MODES)
+        self.metadata = dict(self.metadata)  # vector environments write into it
+        self.render_mode = render_mode
+        self._episodes = episodes
+
+    def _next_setup(self, seed: int | None, options: dict[str, Any] | None) -> Setup:
+        for name in options or ():
+            if name != "task":
+                raise unknown("option of reset", str(name), ["task"])
+        seed = None if seed is None else as_count(seed, "the seed")
+        super().reset(seed=seed)
+        if seed is None:
+            seed = int(self.np_random.integers(2**53))  # JSON readers would round a larger one
+        return self._episodes.setup(seed, (options or {}).get("task"))
+
+    def _keep_record(self, trial: Trial) -> None:
+        self.last_record = trial.record()
+        if trial.outcome == "error":  # as a mere truncation, a training loop would never notice it
+            raise PieceError(trial.message)
+
+
+def counts_of(trial: Trial) -> dict[str, int]:
+    """Named one by one, so that nothing new reaches a learning agent by accident. It could count these itself."""
+    counts = trial.oracle.counts
+    return {
+        "samples": counts.samples,
+        "membership_queries": counts.membership_queries,
+        "counterexamples": counts.counterexamples,
+        "draws": counts.draws,
+        "taught": counts.taught,
+        "equivalence_queries": counts.equivalence_queries,
+    }
+
+
+def as_pairs(examples: Examples | None) -> Pairs:
+    if examples is None:
+        return ()
+    inputs = examples.inputs.copy()
+    return tuple([(inputs[row], label) for row, label in enumerate(examples.labels.tolist())])
+
+
+def as_cost(value: object, name: str) -> float:
+    if isinstance(value, bool | np.bool_) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number from 0 up, not {value!r}")
+    return float(value)
