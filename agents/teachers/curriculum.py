@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from teachsim.core.errors import InputError
+from teachsim.core.errors import InputError, unknown
 from teachsim.core.examples import Inputs
 from teachsim.core.learner import BaseLearner, Learner
 from teachsim.core.task import Task
@@ -39,13 +39,17 @@ class Curriculum(Teacher):
         self._shown = 0
 
     @abstractmethod
-    def shares(self, view: View) -> Shares:
-        """A weight of 0 or more for each of ``view.levels``, not all 0."""
+    def shares(self, view: View, size: int) -> Shares:
+        """A weight of 0 or more for each of ``view.levels``, not all 0, for a batch of ``size``."""
+
+    def _note(self, chosen: NDArray[np.int64]) -> None:
+        """The level of each input of the batch that is about to be shown."""
 
     def __call__(self, view: View) -> Inputs:
         size = min(self._schedule.after(self._shown) - self._shown, view.remaining)
-        ends = np.cumsum(self.shares(view))
+        ends = np.cumsum(self.shares(view, size))
         chosen = (ends / ends[-1]).searchsorted(view.rng.random(size), "right")
+        self._note(chosen)
         self._shown += size
         return draw_from_levels(view.task, chosen, view.rng)
 
@@ -64,5 +68,37 @@ def _as_schedule(batch: str) -> Schedule:
 class UniformLevels(Curriculum):
     """Draws a level uniformly, and then an input in it."""
 
-    def shares(self, view: View) -> Shares:
+    def shares(self, view: View, size: int) -> Shares:
         return np.ones(len(self._levels))
+
+
+class LevelMixture(Curriculum):
+    """Draws levels by fixed weights. Without any, the k-th easiest level has weight k.
+
+    ``levels`` names those to draw from, which are then alike unless ``weights`` has one for each.
+    """
+
+    def __init__(
+        self, weights: list[float] | None = None, levels: list[str] | None = None, batch: int | str | None = None
+    ) -> None:
+        super().__init__(batch)
+        if weights is not None and not (all(0 <= weight < np.inf for weight in weights) and any(weights)):
+            raise InputError("the weights must be 0 or more, and not all 0")
+        if levels is not None and not 0 < len(levels) == len(set(levels)):
+            raise InputError("levels must name at least one level, and none twice")
+        self._weights, self._named = weights, levels
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        super().start(task, learner)
+        names = self._named or self._levels
+        for name in names:
+            if name not in self._levels:
+                raise unknown("level", name, self._levels)
+        weights = self._weights or ([1] * len(names) if self._named else range(1, len(names) + 1))
+        if len(weights) != len(names):
+            raise InputError(f"there are {len(weights)} weights for {len(names)} levels: {', '.join(names)}")
+        self._shares = np.zeros(len(self._levels))
+        self._shares[[self._levels.index(name) for name in names]] = np.array(weights, float) / max(weights)
+
+    def shares(self, view: View, size: int) -> Shares:
+        return self._shares

@@ -56,6 +56,10 @@ TEACHERS = {
     "sampled-counterexample": "teachsim.agents.teachers.sampled:SampledCounterexample",
     "teaching-set": "teachsim.agents.teachers.teaching_set:TeachingSet",
     "uniform-levels": "teachsim.agents.teachers.curriculum:UniformLevels",
+    "level-mixture": "teachsim.agents.teachers.curriculum:LevelMixture",
+    "easy-to-hard": "teachsim.agents.teachers.adaptive:EasyToHard",
+    "learning-progress": "teachsim.agents.teachers.adaptive:LearningProgress",
+    "level-replay": "teachsim.agents.teachers.adaptive:LevelReplay",
     "worst-counterexample": "teachsim.agents.teachers.counterexamples:WorstCounterexample",
 }
 
