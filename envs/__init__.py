@@ -2,10 +2,29 @@
 
 import gymnasium
 
+from .curriculum import CurriculumEnv
+from .policies import register_policy
 from .queries import ASK, DRAW, SUBMIT, QueriesEnv
 from .spaces import HypothesisSpace
-from .wrappers import FloatWeights
+from .teaching import TeachingEnv
+from .wrappers import CacheQueries, FlatActions, FloatWeights, NoisyLabels, RecordTranscript
 
-__all__ = ["ASK", "DRAW", "SUBMIT", "FloatWeights", "HypothesisSpace", "QueriesEnv"]
+__all__ = [
+    "ASK",
+    "DRAW",
+    "SUBMIT",
+    "CacheQueries",
+    "CurriculumEnv",
+    "FlatActions",
+    "FloatWeights",
+    "HypothesisSpace",
+    "NoisyLabels",
+    "QueriesEnv",
+    "RecordTranscript",
+    "TeachingEnv",
+    "register_policy",
+]
 
 gymnasium.register("teachsim/Queries-v0", entry_point="teachsim.envs:QueriesEnv")
+gymnasium.register("teachsim/Teaching-v0", entry_point="teachsim.envs:TeachingEnv")
+gymnasium.register("teachsim/Curriculum-v0", entry_point="teachsim.envs:CurriculumEnv")

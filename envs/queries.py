@@ -18,8 +18,9 @@ from teachsim.loop.active import ActiveTrial
 from teachsim.loop.setup import Options
 
 from .episodes import Episodes
+from .noise import Flipper
 from .spaces import STRUCTURES, TRAITS, HypothesisSpace, as_traits
-from .trial_env import Info, TrialEnv, as_cost, as_pairs, counts_of
+from .trial_env import CACHE, NOISE, Info, TrialEnv, as_cost, as_pairs, counts_of
 
 ASK, SUBMIT, DRAW = range(3)
 
@@ -98,7 +99,10 @@ class QueriesEnv(TrialEnv[Observation, Action]):
         )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
-        self._trial = ActiveTrial(self._next_setup(seed, options), self._agent)
+        setup, options = self._next_setup(seed, options), options or {}
+        self._flipper = Flipper(options[NOISE], setup) if NOISE in options else None
+        self._cache: dict[bytes, Examples] | None = {} if CACHE in options else None
+        self._trial = ActiveTrial(setup, self._agent)
         return self._report(self._trial, None)
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
@@ -107,16 +111,31 @@ class QueriesEnv(TrialEnv[Observation, Action]):
             raise InputError("no episode is under way; call reset first")
         query = self._as_query(action)
         before = counts_of(trial)
-        examples = trial.ask(query)
+        known = self._cached(query)
+        # A query for nothing is free, and still counts towards the limit that ends an idle episode.
+        examples = trial.ask(query if known is None else Draw(0))
         if trial.outcome is not None:
             self._keep_record(trial)
             # A query that ends the trial has no answer, but the teacher may have shown examples on the way.
             assert trial.oracle.history is not None
             if trial.samples > before["samples"]:
                 examples = trial.oracle.history.examples()[before["samples"] :]
-        observation, info = self._report(trial, examples)
+        observation, info = self._report(trial, self._received(examples) if known is None else known)
         reward = sum(cost * (before[count] - info[count]) for count, cost in self._costs.items())
         return observation, reward, trial.outcome == "exact", trial.outcome not in (None, "exact"), info
+
+    def _cached(self, query: Query) -> Examples | None:
+        if self._cache is None or not isinstance(query, Membership):
+            return None
+        return self._cache.get(np.asarray(query.inputs, np.int8).tobytes())
+
+    def _received(self, examples: Examples | None) -> Examples | None:
+        if examples is not None and self._flipper is not None:
+            examples = self._flipper(examples)
+        if examples is not None and self._cache is not None:
+            for row, bits in enumerate(examples.inputs):
+                self._cache.setdefault(bits.astype(np.int8).tobytes(), examples[row : row + 1])
+        return examples
 
     def _as_query(self, action: object) -> Query:
         """Everything is checked here, since a bad query would end the trial as an error."""

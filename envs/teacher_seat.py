@@ -15,7 +15,8 @@ from teachsim.loop.setup import Options
 from teachsim.loop.view import checked_inputs
 
 from .episodes import Episodes
-from .trial_env import Info, TrialEnv, as_cost, as_pairs, counts_of
+from .noise import NoisyTrial
+from .trial_env import NOISE, Info, TrialEnv, as_cost, as_pairs, counts_of
 
 
 class Codec(ABC):
@@ -105,9 +106,10 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
                     f"task {setup.task.name!r} with seed {setup.seed} needs the space {needed}, "
                     f"but the environment has {own}"
                 )
-        assert isinstance(setup.learner.piece, Learner)
+        learner, noise = setup.learner.piece, (options or {}).get(NOISE)
+        assert isinstance(learner, Learner)
         self._codec = codec
-        self._trial = trial = PassiveTrial(setup, setup.learner.piece)
+        self._trial = trial = NoisyTrial(setup, learner, noise) if noise else PassiveTrial(setup, learner)
         if trial.outcome is not None:  # Gymnasium cannot end an episode here, so the first step will say so
             self._keep_record(trial)
         self._error = self._shaped_error(trial)

@@ -14,6 +14,7 @@ from teachsim.loop.setup import Setup, as_count
 from teachsim.loop.trial import Trial
 
 from .episodes import Episodes
+from .rendering import as_image, as_text
 
 Info = dict[str, Any]
 Pairs = tuple[tuple[Any, int], ...]
@@ -21,6 +22,8 @@ ObsType = TypeVar("ObsType")
 ActType = TypeVar("ActType")
 
 RENDER_MODES = ("ansi", "rgb_array")
+NOISE, CACHE = "_noise", "_cache"
+"""The options of ``reset`` through which wrappers reach the trial."""
 
 
 class TrialEnv(gymnasium.Env[ObsType, ActType]):
@@ -37,15 +40,24 @@ class TrialEnv(gymnasium.Env[ObsType, ActType]):
         self.render_mode = render_mode
         self._episodes = episodes
 
+    def render(self) -> Any:
+        if self.render_mode is None:
+            return None
+        if self._trial is None:
+            raise InputError("there is nothing to render yet; call reset first")
+        return as_text(self._trial) if self.render_mode == "ansi" else as_image(self._trial)
+
     def _next_setup(self, seed: int | None, options: dict[str, Any] | None) -> Setup:
-        for name in options or ():
-            if name != "task":
+        options = options or {}
+        for name in options:
+            if name not in ("task", NOISE, CACHE):
                 raise unknown("option of reset", str(name), ["task"])
         seed = None if seed is None else as_count(seed, "the seed")
         super().reset(seed=seed)
         if seed is None:
             seed = int(self.np_random.integers(2**53))  # JSON readers would round a larger one
-        return self._episodes.setup(seed, (options or {}).get("task"))
+        setup = self._episodes.setup(seed, options.get("task"))
+        return options[NOISE].named_in(setup) if NOISE in options else setup
 
     def _keep_record(self, trial: Trial) -> None:
         self.last_record = trial.record()

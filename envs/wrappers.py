@@ -1,6 +1,11 @@
 """Other forms of the environments."""
 
-from typing import Any
+import json
+import os
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
@@ -8,9 +13,12 @@ from gymnasium import spaces
 
 from teachsim.core.errors import InputError
 from teachsim.cube.linear import Linear
+from teachsim.loop.record import Record
 
-from .queries import SUBMIT, Action
+from .noise import Noise
+from .queries import ASK, DRAW, SUBMIT, Action, QueriesEnv
 from .spaces import HypothesisSpace
+from .trial_env import CACHE, NOISE, Info, TrialEnv
 
 
 class FloatWeights(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.RecordConstructorArgs):
@@ -23,10 +31,7 @@ class FloatWeights(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.Re
     def __init__(self, env: gymnasium.Env[Any, Action]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
-        hypotheses = env.action_space[SUBMIT] if isinstance(env.action_space, spaces.OneOf) else None
-        if not isinstance(hypotheses, HypothesisSpace):
-            raise InputError(f"FloatWeights wraps teachsim/Queries-v0, not actions in {env.action_space}")
-        self.action_space = spaces.Box(-1, 1, (hypotheses.n_inputs + 1,), np.float64)
+        self.action_space = spaces.Box(-1, 1, (_linear_inputs(env, "FloatWeights") + 1,), np.float64)
 
     def action(self, action: Any) -> Action:
         numbers = np.asarray(action, object)  # a cast to any float type could round
@@ -36,3 +41,123 @@ class FloatWeights(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.Re
                 f"but got shape {numbers.shape}"
             )
         return SUBMIT, Linear(numbers[:-1], numbers[-1])
+
+
+class FlatActions(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.RecordConstructorArgs):
+    """All three actions of ``Queries-v0`` in one ``Box``, for libraries that take no ``OneOf``.
+
+    The largest of the first three numbers picks ``ASK``, ``SUBMIT`` or ``DRAW``. The next ``d`` are the input to
+    ask about, with a 1 where they are positive. The last ``d + 1`` are the weights and the bias to submit.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Action]) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        super().__init__(env)
+        self._n_inputs = _linear_inputs(env, "FlatActions")
+        self.action_space = spaces.Box(-1, 1, (2 * self._n_inputs + 4,), np.float32)
+
+    def action(self, action: Any) -> Action:
+        numbers = np.asarray(action)
+        if numbers.shape != self.action_space.shape or numbers.dtype.kind not in "fiu":
+            raise InputError(f"expected numbers in shape {self.action_space.shape}, but got {action!r:.60}")
+        if not np.isfinite(numbers).all():
+            raise InputError(f"an action holds finite numbers, not {numbers[~np.isfinite(numbers)][0]}")
+        kinds, bits, weights = np.split(numbers, [3, 3 + self._n_inputs])
+        kind = int(kinds.argmax())
+        if kind == SUBMIT:
+            return SUBMIT, Linear(weights[:-1], weights[-1])
+        return (ASK, (bits > 0).astype(np.int8)) if kind == ASK else (DRAW, 0)
+
+
+def _linear_inputs(env: gymnasium.Env[Any, Any], wrapper: str) -> int:
+    hypotheses = env.action_space[SUBMIT] if isinstance(env.action_space, spaces.OneOf) else None
+    if not isinstance(hypotheses, HypothesisSpace):
+        raise InputError(f"{wrapper} wraps teachsim/Queries-v0, not actions in {env.action_space}")
+    return hypotheses.n_inputs
+
+
+class _Setting(gymnasium.Wrapper[Any, Any, Any, Any]):
+    """Asks at each reset for a change inside the trial, where it is counted, so the order of wrappers is free."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any], key: str, value: object) -> None:
+        super().__init__(env)
+        self._option = {key: value}
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        if options and not self._option.keys().isdisjoint(options):
+            raise InputError(f"an environment takes one {type(self).__name__}, not two")
+        return self.env.reset(seed=seed, options={**(options or {}), **self._option})
+
+
+class CacheQueries(_Setting, gymnasium.utils.RecordConstructorArgs):
+    """In ``Queries-v0``, asking for a label that this episode has already given is free, and is not counted."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self)
+        if not isinstance(env.unwrapped, QueriesEnv):
+            raise InputError(f"CacheQueries wraps teachsim/Queries-v0, not {env.unwrapped}")
+        super().__init__(env, CACHE, True)
+
+
+class NoisyLabels(_Setting, gymnasium.utils.RecordConstructorArgs):
+    """Flips each label that the learner receives with chance ``rate``. The verdict is against the true target.
+
+    If the noise is ``persistent``, an input keeps the label that it was first given in the episode.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any], rate: float, persistent: bool = False) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, rate=rate, persistent=persistent)
+        _trial_env(env, "NoisyLabels")
+        if isinstance(rate, bool) or not isinstance(rate, Real) or not 0 <= float(rate) <= 1:
+            raise InputError(f"the rate of noise must be a number from 0 to 1, not {rate!r}")
+        super().__init__(env, NOISE, Noise(float(rate), bool(persistent)))
+
+
+class RecordTranscript(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """Keeps each input and label that the learner receives, as ``teachsim.run(..., transcript=True)`` does.
+
+    With a ``path``, the record of each episode that ends is appended to that file as a line of JSON.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any], path: str | os.PathLike[str] | None = None) -> None:
+        gymnasium.utils.RecordConstructorArgs.__init__(self, path=path)
+        super().__init__(env)
+        self._core = _trial_env(env, "RecordTranscript")
+        self._path = None if path is None else Path(path).expanduser().absolute()
+        self._append("")  # so that a bad path is refused before any episode
+        self.transcript: list[dict[str, Any]] = []
+        """Of the episode under way."""
+        self.last_record: Record | None = None
+        """Of the latest episode that ended, with its transcript."""
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        result = self.env.reset(seed=seed, options=options)
+        self.transcript = []
+        return result
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        result = self.env.step(action)
+        info, trial = result[-1], self._core._trial
+        assert trial is not None
+        if info["samples"] > len(self.transcript):  # an answer from the cache is no new example
+            spell = trial.setup.task.piece.format_input
+            self.transcript += [{"input": spell(single), "label": label} for single, label in info["examples"]]
+        if trial.outcome is not None and self._core.last_record is not None:
+            self.last_record = replace(self._core.last_record, transcript=list(self.transcript))
+            self._append(json.dumps(self.last_record.to_json()) + "\n")
+        return result
+
+    def _append(self, line: str) -> None:
+        if self._path is None:
+            return
+        try:
+            with self._path.open("ab") as file:  # one write a line, so that the workers of make_vec can share a file
+                file.write(line.encode())
+        except OSError as error:
+            raise InputError(f"cannot write transcripts to {self._path}: {error.strerror}") from None
+
+
+def _trial_env(env: gymnasium.Env[Any, Any], wrapper: str) -> TrialEnv[Any, Any]:
+    if not isinstance(env.unwrapped, TrialEnv):
+        raise InputError(f"{wrapper} wraps an environment of teachsim, not {env.unwrapped}")
+    return env.unwrapped

@@ -255,7 +255,7 @@ class Locked:
         ({"label_cost": -1}, "label_cost"),
         ({"submit_cost": float("nan")}, "submit_cost"),
         ({"draw_cost": "1"}, "draw_cost"),
-        ({"render_mode": "human"}, "does not render"),
+        ({"render_mode": "human"}, "choose from: ansi, rgb_array"),
     ],
 )
 def test_bad_arguments_are_refused_at_once(options, message):
@@ -268,7 +268,7 @@ def test_bad_resets_are_refused():
     env = started("any-size")
     with pytest.raises(InputError, match="one size"):
         env.reset(seed=1)
-    with pytest.raises(InputError, match="no options"):
+    with pytest.raises(InputError, match="unknown option of reset"):
         env.reset(options={"target": "majority"})
     with pytest.raises(InputError, match="the seed"):
         env.reset(seed=-1)

@@ -1,0 +1,136 @@
+"""A trial as text or as an image. Rendering only reads: it counts nothing and uses no randomness."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachsim.core.examples import Examples, Mask
+from teachsim.core.hypothesis import predictions
+from teachsim.cube.bits import from_indices
+from teachsim.loop.trial import Trial
+from teachsim.tasks.cube import CubeTask
+
+TEXT_BITS, IMAGE_BITS = 10, 14
+"""The most inputs that vary in a grid. A larger cube is cut to a slice."""
+_LATEST = 5
+
+# The kinds of cell: a label of 0 or 1, the same where the hypothesis is wrong, and a don't-care.
+_KINDS = ("label 0", "label 1", "wrong on 0", "wrong on 1", "don't-care")
+_SIGNS, _SHOWN_SIGNS = ".+xx ", "01XX?"
+_COLOURS = ("#EDEDED", "#A9CCE3", "#E69F00", "#B2361B", "#666666")
+_DONT_CARE = 4
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows run over the free inputs of the first half, and columns over those of the second."""
+
+    kinds: NDArray[Any]
+    shown: Mask
+    pattern: str
+    """For each input: ``r`` or ``c`` if it varies along the rows or columns, or else its fixed bit."""
+
+    @property
+    def caption(self) -> str:
+        rows, columns = self.pattern.count("r"), self.pattern.count("c")
+        if rows + columns == len(self.pattern):
+            return f"rows: the first {rows} inputs; columns: the last {columns}"
+        return f"slice {_short(self.pattern, 66)} (r: rows, c: columns)"
+
+
+def as_text(trial: Trial) -> str:
+    lines, history = _headline(trial), _history(trial)
+    if (grid := _grid(trial, history, TEXT_BITS)) is not None:
+        signs = np.where(grid.shown, np.array(list(_SHOWN_SIGNS))[grid.kinds], np.array(list(_SIGNS))[grid.kinds])
+        lines += [grid.caption, *map(" ".join, signs)]
+        lines.append(". label 0   + label 1   x wrong   0 1 shown   X shown and wrong   blank or ? don't-care")
+    return "\n".join([*lines, *_latest(trial, history)]) + "\n"
+
+
+def as_image(trial: Trial) -> NDArray[np.uint8]:
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.colors import ListedColormap
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+    from matplotlib.patches import Patch
+
+    figure, history = Figure(figsize=(6.4, 6.4), dpi=100), _history(trial)
+    style: dict[str, Any] = {"va": "top", "parse_math": False}
+    figure.text(0.04, 0.98, "\n".join(_headline(trial)), size=10, linespacing=1.5, **style)
+    figure.text(0.04, 0.155, "\n".join(_latest(trial, history)), size=8, family="monospace", **style)
+    if (grid := _grid(trial, history, IMAGE_BITS)) is not None:
+        ax = figure.add_axes((0.04, 0.21, 0.68, 0.68), xticks=[], yticks=[])
+        ax.imshow(grid.kinds, cmap=ListedColormap(_COLOURS), vmin=0, vmax=len(_COLOURS) - 1, interpolation="nearest")
+        rows, columns = np.nonzero(grid.shown)
+        ax.scatter(columns, rows, s=min(170 / len(grid.kinds[0]), 12) ** 2, c="black", linewidths=0)
+        figure.text(0.04, 0.2, grid.caption, size=8, **style)
+        handles = [Patch(color=colour, label=kind) for kind, colour in zip(_KINDS, _COLOURS, strict=True)]
+        dot = Line2D([], [], color="black", marker="o", markersize=4, linestyle="", label="shown")
+        figure.legend(handles=[*handles, dot], loc="upper left", bbox_to_anchor=(0.74, 0.9), frameon=False)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()  # type: ignore[no-untyped-call]
+    return np.array(canvas.buffer_rgba(), np.uint8)[..., :3].copy()  # type: ignore[no-untyped-call]
+
+
+def _history(trial: Trial) -> Examples | None:
+    return None if trial.oracle.history is None else trial.oracle.history.examples()
+
+
+def _headline(trial: Trial) -> list[str]:
+    setup, watcher = trial.setup, trial.watcher
+    if watcher.hypothesis is None:
+        verdict = "no hypothesis yet"
+    else:
+        verdict = f"hypothesis {'not checked' if watcher.verdict is None else watcher.verdict.status}"
+    return [
+        _short(f"{setup.task.name}, learner {setup.learner.name}, teacher {setup.teacher.name}", 80),
+        f"{trial.samples:,} of {setup.budget:,} samples, {verdict}, outcome {trial.outcome or 'running'}",
+    ]
+
+
+def _latest(trial: Trial, history: Examples | None) -> list[str]:
+    if history is None or len(history) == 0:
+        return []
+    pairs = zip(history.inputs[-_LATEST:], history.labels[-_LATEST:], strict=True)
+    spell = trial.setup.task.piece.format_input
+    return ["latest examples, with their true labels:", *(f"{_short(spell(x), 80)} {label}" for x, label in pairs)]
+
+
+def _short(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width // 2 - 2]}...{text[1 - width // 2 :]}"
+
+
+def _grid(trial: Trial, history: Examples | None, most_bits: int) -> Grid | None:
+    task, hypothesis, verdict = trial.setup.task.piece, trial.watcher.hypothesis, trial.watcher.verdict
+    if not isinstance(task, CubeTask):
+        return None
+    # A slice goes through an error where one is known, so that a wrong hypothesis never looks right.
+    anchor = np.zeros(task.n_inputs, np.int8)
+    if verdict is not None and verdict.counterexample is not None:
+        anchor = task.as_inputs(verdict.counterexample)[0]
+    elif history is not None and len(history):
+        anchor = history.inputs[-1]
+    half = task.n_inputs // 2
+    row_bits, column_bits = (_spread(start, stop, most_bits // 2) for start, stop in ((0, half), (half, task.n_inputs)))
+    free = row_bits + column_bits
+    inputs = np.tile(anchor, (1 << len(free), 1))
+    inputs[:, free] = from_indices(np.arange(len(inputs)), len(free))
+
+    kinds = np.array(task.label(inputs), np.int8)
+    if hypothesis is not None:
+        kinds[predictions(hypothesis, inputs.copy()) != kinds] += 2
+    kinds[~task.contains(inputs)] = _DONT_CARE
+    shown = np.zeros(len(inputs), np.bool_)
+    if history is not None:
+        inside = np.delete(history.inputs == anchor, free, axis=1).all(axis=1)
+        shown[history.inputs[inside][:, free] @ (1 << np.arange(len(free))[::-1])] = True
+    pattern = "".join("r" if i in row_bits else "c" if i in column_bits else str(bit) for i, bit in enumerate(anchor))
+    shape = 1 << len(row_bits), 1 << len(column_bits)
+    return Grid(kinds.reshape(shape), shown.reshape(shape), pattern)
+
+
+def _spread(start: int, stop: int, most: int) -> list[int]:
+    """Evenly spaced, since a slice along light inputs alone would be of one colour."""
+    return [int(index) for index in np.linspace(start, stop - 1, min(most, stop - start)).round()]
