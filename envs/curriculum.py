@@ -1,0 +1,136 @@
+"""``teachsim/Curriculum-v0``: the agent picks the level that the learner's next batch is drawn from."""
+
+import os
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError, Intractable
+from teachsim.core.examples import Inputs
+from teachsim.core.learner import BaseLearner
+from teachsim.core.task import Task
+from teachsim.core.teacher import View
+from teachsim.loop.setup import as_count, random_stream
+from teachsim.measures.probing import draw_from_levels, level_errors
+from teachsim.registry.building import build_task, depends_on_seed
+
+from .teacher_seat import Codec, TeacherSeatEnv
+
+_SEEDS_SURVEYED = 16
+_MOST = {"batch": 1_000_000, "probes": 100_000, "n_levels": 10_000}
+
+
+class CurriculumCodec(Codec):
+    """The last action is the hardest level, the one before it the next easier, and so on.
+
+    Tasks differ in their number of levels while a space has one size. So spare actions at the easy end repeat the
+    easiest level, and spare levels there share action 0. Every action is then valid, and every level within reach.
+    """
+
+    needs = frozenset({"levels"})
+
+    def __init__(self, n_levels: int, batch: int, probes: int) -> None:
+        self._n_actions, self._batch, self._probes = n_levels, batch, probes
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        if not (names := task.levels):
+            raise InputError("it has no levels")
+        self._level_of = np.arange(len(names) - self._n_actions, len(names)).clip(0)
+        self._n_shared = int(self._level_of[0]) + 1
+        self.levels = (names[: self._n_shared], *((names[level],) for level in self._level_of[1:]))
+        self._budget: int | None = None
+        self.action_space = spaces.Discrete(self._n_actions)
+        self.observation_space = spaces.Box(0, 1, (self._n_actions + 1,), np.float32)
+
+    def observe(self, view: View) -> NDArray[np.float32]:
+        if self._budget is None:
+            self._budget = view.remaining
+        errors = level_errors(view, self._probes)
+        observation = np.empty(self._n_actions + 1, np.float32)
+        observation[:-1] = errors[self._level_of]
+        observation[0] = errors[: self._n_shared].mean()
+        observation[-1] = 1 - view.remaining / max(self._budget, 1)
+        return observation
+
+    def inputs(self, view: View, action: Any) -> Inputs:
+        index = action.item() if isinstance(action, np.ndarray | np.generic) and action.size == 1 else action
+        if type(index) is not int or not 0 <= index < self._n_actions:
+            raise InputError(f"an action is the number of a level, from 0 to {self._n_actions - 1}, not {action!r:.60}")
+        size = min(self._batch, view.remaining)
+        shared = index == 0 and self._n_shared > 1
+        chosen = view.rng.integers(self._n_shared, size=size) if shared else np.full(size, self._level_of[index])
+        return draw_from_levels(view.task, chosen, view.rng)
+
+
+class CurriculumEnv(TeacherSeatEnv):
+    """Each action names a level, from easy to hard, and the learner gets ``batch`` inputs drawn from it.
+
+    The observation is the learner's share of errors among ``probes`` fresh inputs of each level, and then the
+    share of the budget that is spent. ``n_levels`` is the number of actions; by default the task's number of levels.
+
+    >>> env = CurriculumEnv("comparator:m=2", batch=3)
+    >>> observation, info = env.reset(seed=0)
+    >>> env.levels, observation.shape
+    ((('band-2',), ('band-1',), ('band-0',)), (4,))
+    >>> env.step(2)[1]
+    -3.0
+    """
+
+    def __init__(
+        self,
+        task: object = "comparator:m=4,levels=carry",
+        learner: object = "max-margin",
+        *,
+        batch: int = 1,
+        probes: int = 16,
+        n_levels: int | None = None,
+        budget: int | None = None,
+        schedule: str | None = None,
+        sample_cost: float = 1.0,
+        shaping: float = 0.0,
+        render_mode: str | None = None,
+    ) -> None:
+        self._batch, self._probes = _as_size(batch, "batch"), _as_size(probes, "probes")
+        self._n_levels = _most_levels(task) if n_levels is None else _as_size(n_levels, "n_levels")
+        super().__init__(
+            task,
+            learner,
+            budget=budget,
+            schedule=schedule,
+            sample_cost=sample_cost,
+            shaping=shaping,
+            render_mode=render_mode,
+        )
+
+    def new_codec(self) -> CurriculumCodec:
+        return CurriculumCodec(self._n_levels, self._batch, self._probes)
+
+    @property
+    def levels(self) -> tuple[tuple[str, ...], ...]:
+        """For each action, the names of the levels that it draws from in the current episode."""
+        assert isinstance(self._codec, CurriculumCodec)
+        return self._codec.levels
+
+
+def _as_size(value: object, name: str) -> int:
+    try:
+        size = as_count(value, name)
+    except InputError:
+        size = 0
+    if not 1 <= size <= _MOST[name]:
+        raise InputError(f"{name} must be a whole number from 1 to {_MOST[name]:,}, not {value!r:.60}")
+    return size
+
+
+def _most_levels(task: object) -> int:
+    seeded = isinstance(task, str | os.PathLike) and depends_on_seed(task)
+    most = 1  # a task without levels is refused when the pairing is checked
+    for seed in range(_SEEDS_SURVEYED if seeded else 1):
+        built = build_task(task, random_stream(seed, "task"))
+        try:
+            most = max(most, len(built.piece.levels))
+        except Intractable as limit:
+            raise InputError(f"the levels of task {built.name!r} are out of reach: {limit}") from None
+    return most

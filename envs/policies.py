@@ -1,0 +1,214 @@
+"""A policy of an environment in the teacher's seat, as a registered teacher."""
+
+import types
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, ClassVar, cast
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+from teachsim.core.errors import InputError, describe_exception
+from teachsim.core.examples import Inputs
+from teachsim.core.learner import BaseLearner, Learner
+from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher, View
+from teachsim.registry.decorators import register_teacher
+from teachsim.registry.specs import parameters
+
+from .teacher_seat import Codec, TeacherSeatEnv
+from .wrappers import NoisyLabels
+
+
+def register_policy(
+    name: str, policy: object, env: gymnasium.Env[Any, Any], *, deterministic: bool = True
+) -> type[Teacher]:
+    """Register a policy of ``env`` as a teacher. Its trial with a seed is the policy's episode with that seed.
+
+    ``policy`` is a function from an observation to an action, an object that is called so, or a Stable-Baselines3
+    model. A parameter ``rng`` gets ``np.random.default_rng(seed)``. A model takes its likeliest action, unless
+    ``deterministic`` is false.
+
+    >>> import teachsim
+    >>> env = gymnasium.make("teachsim/Curriculum-v0")
+    >>> _ = register_policy("worst-level", lambda observation: observation[:-1].argmax(), env)
+    >>> teachsim.run("comparator:m=4,levels=carry", "max-margin", "worst-level").outcome
+    'exact'
+    """
+    seat = getattr(env, "unwrapped", None)
+    if not isinstance(seat, TeacherSeatEnv):
+        raise InputError(
+            "the policy's environment must be one teachsim/Teaching-v0 or teachsim/Curriculum-v0, "
+            f"as gymnasium.make gives it, not {env!r:.80}"
+        )
+    codec, budget = seat.new_codec(), seat._episodes.example.budget
+    act = _as_function(policy, deterministic)
+    given = _Recipe(act, "rng" in parameters(act), codec, _describe_spaces(seat), _is_flattened(env), budget)
+    given.new_policy()
+
+    # A class, so that each trial has an instance of its own, and running one never changes the fingerprint.
+    class Policy(_PolicyTeacher):
+        needs = codec.needs
+        recipe = given
+
+    register_teacher(name, Policy)
+    return Policy
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """All that decides the teacher's choices. A sweep fingerprints it, and sends it to its workers."""
+
+    policy: Callable[..., Any]
+    wants_rng: bool
+    codec: Codec
+    spaces: str
+    """As text, since a space holds a generator that changes whenever it is sampled."""
+    flattened: bool
+    budget: int
+
+    def new_policy(self) -> Callable[..., Any]:
+        try:
+            return deepcopy(self.policy)
+        except Exception as error:
+            raise InputError(
+                f"each trial needs a copy of the policy, but copying raised {describe_exception(error)}"
+            ) from error
+
+
+class _PolicyTeacher(Teacher):
+    answers_equivalence = False
+    recipe: ClassVar[_Recipe]
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        if not isinstance(learner, Learner):
+            raise InputError("the learner picks its own queries, and only a passive one can be taught")
+        self._codec = deepcopy(self.recipe.codec)
+        self._codec.start(task, learner)
+        if (needed := _describe_spaces(self._codec)) != self.recipe.spaces:
+            raise InputError(f"its policy is for {self.recipe.spaces}, and this needs {needed}")
+        self._policy = self.recipe.new_policy()
+        self._extra_budget: int | None = None
+
+    def __call__(self, view: View) -> Inputs:
+        if self._extra_budget is None:
+            self._extra_budget = view.remaining - self.recipe.budget
+            # The trial's seed. Drawing from the view's own generator would shift what the codec draws.
+            seed = cast(np.random.SeedSequence, view.rng.bit_generator.seed_seq).entropy
+            self._keywords = {"rng": np.random.default_rng(seed)} if self.recipe.wants_rng else {}
+        as_in_episode = _ViewWithBudget(view, max(view.remaining - self._extra_budget, 0))
+        observation = self._codec.observe(cast(View, as_in_episode))
+        if self.recipe.flattened:
+            observation = spaces.flatten(self._codec.observation_space, observation)
+        return self._codec.inputs(view, self._policy(observation, **self._keywords))
+
+
+class _ViewWithBudget:
+    """A policy knows the budget on the scale of its environment, so a trial's own budget must not rescale it."""
+
+    def __init__(self, view: View, remaining: int) -> None:
+        self._view, self.remaining = view, remaining
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._view, name)
+
+
+def _describe_spaces(owner: Codec | TeacherSeatEnv) -> str:
+    return f"observations in {owner.observation_space} and actions in {owner.action_space}"
+
+
+def _is_flattened(env: gymnasium.Env[Any, Any]) -> bool:
+    """Refuses the other wrappers that stand between the policy and the codec, since the teacher has none."""
+    flattened = False
+    while isinstance(env, gymnasium.Wrapper):
+        same_spaces = (env.observation_space, env.action_space) == (env.env.observation_space, env.env.action_space)
+        if isinstance(env, NoisyLabels):
+            raise InputError("a teacher's trials have true labels, so give the environment without NoisyLabels")
+        if isinstance(env, gymnasium.wrappers.FlattenObservation):
+            flattened = True
+        elif isinstance(env, gymnasium.ObservationWrapper | gymnasium.ActionWrapper) or not same_spaces:
+            raise InputError(
+                f"the wrapper {type(env).__name__} changes observations or actions, which a teacher cannot repeat; "
+                "do that inside the policy, and give the environment without it"
+            )
+        env = env.env
+    return flattened
+
+
+def _as_function(policy: Any, deterministic: bool) -> Callable[..., Any]:
+    if isinstance(policy, types.MethodType) and policy.__name__ == "predict":
+        policy = policy.__self__
+    if hasattr(policy, "policy_class") and hasattr(policy, "predict"):
+        if getattr(policy.get_vec_normalize_env(), "norm_obs", False):
+            raise InputError("the model was trained on observations from VecNormalize; train it with norm_obs=False")
+        return _Model(policy, deterministic)
+    if not callable(policy) or isinstance(policy, type) or hasattr(policy, "predict"):
+        raise InputError(
+            "a policy is a function from an observation to an action, or a whole Stable-Baselines3 model, "
+            f"not {policy!r:.60}"
+        )
+    if not deterministic:
+        raise InputError("deterministic=False is for a model; a function draws from its parameter rng")
+    return _by_value(policy) if isinstance(policy, types.FunctionType) else policy
+
+
+def _by_value(function: types.FunctionType) -> types.FunctionType:
+    """The same function, as if a notebook had defined it.
+
+    A sweep knows a file's function by the file's text alone, and would miss weights that the file has loaded.
+    """
+    twin = types.FunctionType(
+        function.__code__, function.__globals__, None, function.__defaults__, function.__closure__
+    )
+    twin.__kwdefaults__, twin.__module__ = function.__kwdefaults__, "__main__"
+    vars(twin).update(vars(function))
+    return twin
+
+
+class _Model:
+    """A Stable-Baselines3 model. Copying or pickling it gives its network alone, with the weights of that moment.
+
+    The rest of a model holds environments, which cannot be pickled, and clocks, which would change its fingerprint.
+    """
+
+    def __init__(self, model: Any, deterministic: bool) -> None:
+        self._model, self._deterministic = model, deterministic
+
+    def __call__(self, observation: Any, rng: np.random.Generator) -> Any:
+        return deepcopy(self)(observation, rng)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        model = self._model
+        weights = {name: tensor.cpu().numpy().copy() for name, tensor in model.policy.state_dict().items()}
+        both_spaces = deepcopy((model.observation_space, model.action_space))
+        for space in both_spaces:
+            space.seed(0)
+        return _Network, (model.policy_class, both_spaces, model.policy_kwargs, weights, self._deterministic)
+
+
+class _Network:
+    """Runs on the CPU, wherever it was trained, and leaves torch's own generator as it was."""
+
+    def __init__(
+        self, kind: type, both_spaces: Any, options: Mapping[str, Any], weights: Mapping[str, Any], deterministic: bool
+    ) -> None:
+        import torch
+
+        self._arguments = kind, both_spaces, options, weights, deterministic
+        self._deterministic, self._state = deterministic, None
+        with torch.random.fork_rng(devices=[]):
+            self._network = kind(*both_spaces, lambda progress: 0.0, **options)
+        self._network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
+
+    def __call__(self, observation: Any, rng: np.random.Generator) -> Any:
+        import torch
+
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(rng.integers(2**63)))
+            action, self._state = self._network.predict(observation, self._state, deterministic=self._deterministic)
+        return action
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Network, self._arguments
