@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from teachsim.running import run as run
     from teachsim.saving import load_learner as load_learner
     from teachsim.saving import save_learner as save_learner
+    from teachsim.shrinking import shrink as shrink
     from teachsim.sweeps.results import load as load
     from teachsim.sweeps.sweeping import sweep as sweep
     from teachsim.tasks.cube import CubeTask as CubeTask
@@ -62,6 +63,7 @@ _PUBLIC = {
     "registry.decorators": ["register_learner", "register_task", "register_teacher"],
     "running": ["make_task", "run"],
     "saving": ["load_learner", "save_learner"],
+    "shrinking": ["shrink"],
     "sweeps.results": ["load"],
     "sweeps.sweeping": ["sweep"],
     "tasks.cube": ["CubeTask"],

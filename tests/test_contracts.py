@@ -25,6 +25,7 @@ SPECS = {
     "uncertainty-sampling": ["uncertainty-sampling", "uncertainty-sampling:learner=perceptron,pool=4"],
     "winnow": ["winnow", "winnow:alpha=3/2,monotone=true"],
     "max-margin": ["max-margin", "max-margin:solver=cvxpy"],
+    "mix": ["mix:teachers=iid/teaching-set/first-counterexample:n=2,shares=3/1/1"],
     "mlp": ["mlp", "mlp:activation=tanh,warm_start=false,batch_size=4"],
     "soft-margin": ["soft-margin", "soft-margin:penalty=l1"],
     "random-counterexample": ["random-counterexample", "random-counterexample:n=5"],

@@ -47,7 +47,7 @@ class Perceptron(MistakeDriven):
         self._current = self._linear()
 
     def _predict(self, inputs: Bits) -> Bits:
-        return inputs @ self._weights >= -self._bias
+        return self._current.predict(inputs) if len(inputs) == 1 else inputs @ self._weights >= -self._bias
 
     def _correct(self, point: Bits, label: int) -> Linear:
         self._check.note(point, label)

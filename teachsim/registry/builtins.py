@@ -51,6 +51,7 @@ TEACHERS = {
     "optimal": "teachsim.agents.teachers.lookahead:Optimal",
     "first-counterexample": "teachsim.agents.teachers.counterexamples:FirstCounterexample",
     "iid": "teachsim.agents.teachers.iid:Iid",
+    "near-miss": "teachsim.agents.teachers.near_miss:NearMiss",
     "nearest-counterexample": "teachsim.agents.teachers.counterexamples:NearestCounterexample",
     "random-counterexample": "teachsim.agents.teachers.counterexamples:RandomCounterexample",
     "sampled-counterexample": "teachsim.agents.teachers.sampled:SampledCounterexample",
@@ -68,8 +69,10 @@ EXPERIMENTS = {
     "gradient-flow": "teachsim.experiments.gradient_flow:main",
     "max-margin-samples": "teachsim.experiments.max_margin_samples:main",
     "teaching-sets": "teachsim.experiments.teaching_sets:main",
+    "train-teacher": "teachsim.experiments.train_teacher:main",
     "unlearning": "teachsim.experiments.unlearning:main",
     "neural-learners": "teachsim.experiments.neural_learners:main",
     "query-learning": "teachsim.experiments.query_learning:main",
     "equivalence-queries": "teachsim.experiments.equivalence_queries:main",
+    "curricula": "teachsim.experiments.curricula:main",
 }

@@ -1,0 +1,59 @@
+"""Iterative machine teaching (Liu et al., 2017)."""
+
+from typing import Any
+
+import numpy as np
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Inputs
+from teachsim.core.learner import BaseLearner
+from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher, View
+from teachsim.cube.linear import Linear
+from teachsim.margin.boundary import boundary
+from teachsim.tasks.cube import CubeTask
+
+from .options import at_least_one
+
+_WORST = 8
+
+
+class Iterative(Teacher):
+    """The example whose gradient step brings a linear learner's weights closest to the target's.
+
+    With weights w and a step s, it minimises |w + s - w*|^2 over a pool of the worst errors, support vectors and
+    uniform draws. w* is the task's max-margin solution, doubled whenever no example brings the learner closer. The
+    learner says what its steps are, in ``gradient_steps(hypothesis, examples)``.
+    """
+
+    needs = frozenset({"cube", "gradients", "linear"})
+
+    def __init__(self, pool: int = 128) -> None:
+        self._pool = at_least_one(pool, "pool")
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        solution = boundary(task.structure).solution if isinstance(task, CubeTask) else None
+        if solution is None:
+            raise InputError("the task is not linear, so there are no weights to aim at")
+        self._goal = _parameters(solution)
+        self._learner: Any = learner
+
+    def __call__(self, view: View) -> Inputs:
+        task, hypothesis = view.task, view.hypothesis
+        assert isinstance(hypothesis, Linear)
+        worst = view.counterexamples(_WORST, "worst")
+        if len(worst) == 0:
+            return worst
+        drawn = [task.sample((self._pool + 1) // 2, view.rng, name) for name in ("support", "uniform")]
+        pool = np.concatenate([worst, *drawn])
+        view.count_probes(len(pool))
+        steps = self._learner.gradient_steps(hypothesis, task.examples(pool))
+        overshoot = (steps * (steps + 2 * _parameters(hypothesis))).sum(axis=1)
+        # A step on an error has a positive product with w*, so a large enough w* makes some change negative.
+        while (change := overshoot - 2 * steps @ self._goal).min() >= 0 and steps.any():
+            self._goal = 2 * self._goal
+        return pool[change.argmin()][None]  # type: ignore[no-any-return]
+
+
+def _parameters(linear: Linear) -> Any:
+    return np.array([*linear.weights, linear.bias], float)

@@ -1,0 +1,62 @@
+"""Several teachers in fixed shares."""
+
+from collections import deque
+from fractions import Fraction
+from itertools import islice
+from typing import Any
+
+from teachsim.core.errors import InputError, Stalled
+from teachsim.core.examples import Inputs
+from teachsim.core.learner import BaseLearner
+from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher, View
+from teachsim.registry.building import build_teacher
+
+
+class Mix(Teacher):
+    """Examples from several teachers in given shares, as in teachers=iid/teaching-set,shares=95/5.
+
+    Each round shows one example, from the teacher that is furthest behind its share; a teacher's batch is spread
+    over its turns. One that has nothing left drops out. In a nested spec, write ; between options.
+    """
+
+    def __init__(self, teachers: list[str], shares: list[Fraction] | None = None) -> None:
+        given = [Fraction(share) for share in shares or [Fraction(1)] * len(teachers)]
+        if len(given) != len(teachers) or min(given, default=0) < 0 or not any(given):
+            raise InputError(f"shares has a number from 0 up for each of the {len(teachers)} teachers, not all 0")
+        self._shares = [share for share in given if share]
+        self._teachers = [
+            build_teacher(teacher.replace(";", ",") if isinstance(teacher, str) else teacher).piece
+            for teacher, share in zip(teachers, given, strict=True)
+            if share
+        ]
+        self.needs = frozenset(need for teacher in self._teachers for need in teacher.needs)
+        self.answers_equivalence = any(teacher.answers_equivalence for teacher in self._teachers)
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        for teacher in self._teachers:
+            teacher.start(task, learner)
+        self._turns = dict.fromkeys(range(len(self._teachers)), 0)
+        self._waiting: list[deque[Inputs]] = [deque() for _ in self._teachers]
+
+    def __call__(self, view: View) -> Inputs:
+        for place in sorted(self._turns, key=lambda place: (self._turns[place] + 1) / self._shares[place]):
+            self._turns[place] += 1
+            waiting = self._waiting[place]
+            try:
+                if not waiting:
+                    waiting.extend(_batch(self._teachers[place], view)[:, None])
+            except Stalled:
+                del self._turns[place]
+            if waiting:
+                return waiting.popleft()
+        if self._turns:
+            return view.task.as_inputs([])  # they only show errors, and there are none
+        raise Stalled("no teacher of the mix has anything left to show")
+
+
+def _batch(teacher: Teacher, view: View) -> Inputs:
+    raw: Any = teacher(view)
+    if raw is None:
+        raise InputError("one of its teachers returned nothing")
+    return view.task.as_inputs(list(islice(raw, view.remaining)) if hasattr(raw, "__next__") else raw)
