@@ -34,11 +34,11 @@ class EasyToHard(_Probing):
     """Stays on a level until its measured error is at most ``threshold``, and then moves on to a harder one.
 
     A share ``review`` of the inputs comes from the levels that it has passed. After the hardest it starts again,
-    since a level can be passed by luck, or forgotten.
+    since a level can be passed by luck, or forgotten. While no level is above the threshold, any error fails one.
     """
 
     def __init__(
-        self, threshold: float = 0.0, review: float = 0.2, probes: int = 16, batch: int | str | None = None
+        self, threshold: float = 0.002, review: float = 0.05, probes: int = 16, batch: int | str | None = None
     ) -> None:
         super().__init__(probes, batch)
         self._threshold, self._review = _share("threshold", threshold), _share("review", review)
@@ -49,7 +49,8 @@ class EasyToHard(_Probing):
 
     def shares(self, view: View, size: int) -> Shares:
         count = len(self._levels)
-        failed = np.flatnonzero(np.roll(self._errors(view, size), -self._stage) > self._threshold)
+        errors = np.roll(self._errors(view, size), -self._stage)
+        failed = np.flatnonzero(errors > (self._threshold if errors.max() > self._threshold else 0))
         reached = self._stage + (int(failed[0]) if len(failed) else count)
         self._stage, self._passed = reached % count, min(max(self._passed, reached), count)
         shares = np.zeros(count)
