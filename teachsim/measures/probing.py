@@ -58,4 +58,5 @@ class _ListedLevels:
 
     def draw(self, chosen: NDArray[np.int64], rng: np.random.Generator) -> Inputs:
         numbers = self._members[self._starts[chosen] + rng.integers(0, self._sizes[chosen])]
-        return (numbers[:, None] >> self._shifts & 1).astype(np.int8)
+        inputs: Inputs = (numbers[:, None] >> self._shifts & 1).astype(np.int8)
+        return inputs
