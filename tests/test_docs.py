@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/extending.md",
         "docs/sweeps.md",
         "docs/tutorial.md",
+        "docs/teachers.md",
         "docs/analysis.md",
         "docs/paper.md",
         "docs/bounds.md",

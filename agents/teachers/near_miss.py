@@ -23,7 +23,7 @@ class NearMiss(Teacher):
 
     needs = frozenset({"cube", "history", "scores"})
 
-    def __init__(self, candidates: int = 1024, decay: float = 0.7) -> None:
+    def __init__(self, candidates: int = 1024, decay: float = 0.5) -> None:
         if decay < 0:
             raise InputError(f"decay must be 0 or more, not {decay}")
         self._candidates, self._decay = at_least_one(candidates, "candidates"), decay
