@@ -71,7 +71,7 @@ def verify(task: object, model: object, *, seed: int = 0, count: bool = False, o
 def _read(model: object, target: Task, seed: int, outputs: str | None) -> tuple[object, str | None]:
     """A hypothesis or a task, and how it was read where that took an assumption."""
     if isinstance(model, Learner):
-        model = model.hypothesis()
+        model = _hypothesis_of(model)
     is_data = isinstance(model, str | os.PathLike | Mapping | Task | Hypothesis)
     is_of_bits = not (is_data or hasattr(model, "predict") or is_torch_module(model)) and len(bit_parameters(model)) > 1
     if not (is_data or is_of_bits):
@@ -87,6 +87,15 @@ def _read(model: object, target: Task, seed: int, outputs: str | None) -> tuple[
     if isinstance(model, str | os.PathLike) and is_model_source(model):
         return _read_file(model, target)
     return make_task(model, seed=seed), None
+
+
+def _hypothesis_of(learner: Learner) -> Hypothesis:
+    try:
+        return learner.hypothesis()
+    except AttributeError as error:  # its state is made in start
+        raise InputError(
+            f"the learner has no hypothesis ({error}); if it has not been started, run a trial with it first"
+        ) from error
 
 
 def _read_file(given: str | os.PathLike[str], target: Task) -> tuple[object, str | None]:

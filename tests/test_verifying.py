@@ -9,6 +9,7 @@ import pytest
 import teachsim
 from helpers import cube
 from teachsim import InputError
+from teachsim.agents.learners.max_margin import MaxMargin
 
 TASK = "comparator:m=2"
 GAP = np.array([2.0, 1, -2, -1])
@@ -53,11 +54,20 @@ def test_logits_and_probabilities_are_never_guessed():
         (probabilities, None, 'say outputs="logits"'),
         (logits, "probabilities", "no probability"),
         (lambda x: logits(x) * np.nan, "logits", "NaN"),
+        (lambda x: logits(x) >= 0, "logits", "labels and not logits"),
         (logits, "logit", "did you mean 'logits'"),
         (TASK, "logits", "outputs is only for"),
     ):
         with pytest.raises(InputError, match=message):
             teachsim.verify(TASK, model, outputs=outputs)
+
+
+def test_a_learner_is_verified_only_once_it_has_started():
+    learner = MaxMargin()
+    with pytest.raises(InputError, match="run a trial with it first"):
+        teachsim.verify(TASK, learner)
+    teachsim.run(TASK, learner, "teaching-set")
+    assert teachsim.verify(TASK, learner).status == "exact"
 
 
 def test_scikit_learn_models():

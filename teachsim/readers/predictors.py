@@ -56,6 +56,8 @@ class _Outputs(Hypothesis):
         values, count = as_array(self._function(inputs)), len(inputs)
         if self._outputs == "labels" or (self._outputs is None and values.dtype.kind != "f"):
             return as_labels(values, count)
+        if self._outputs == "logits" and values.dtype.kind == "b":  # False is a logit of 0, which would predict 1
+            raise InputError("the model gives True and False, which are labels and not logits; leave outputs out")
         if values.shape not in ((count,), (count, 1), (count, 2)):
             raise InputError(f"expected one or two outputs for each of {count} inputs, but got shape {values.shape}")
         values = values.reshape(count, -1)
