@@ -20,7 +20,7 @@ from teachsim.loop.setup import Options
 from .episodes import Episodes
 from .noise import Flipper
 from .spaces import STRUCTURES, TRAITS, HypothesisSpace, as_traits
-from .trial_env import CACHE, NOISE, Info, TrialEnv, as_cost, as_pairs, counts_of
+from .trial_env import CACHE, NOISE, Info, TrialEnv, as_cost, info_of
 
 ASK, SUBMIT, DRAW = range(3)
 
@@ -110,7 +110,7 @@ class QueriesEnv(TrialEnv[Observation, Action]):
         if trial is None or trial.outcome is not None:
             raise InputError("no episode is under way; call reset first")
         query = self._as_query(action)
-        before = counts_of(trial)
+        before = info_of(trial, None)
         known = self._cached(query)
         # A query for nothing is free, and still counts towards the limit that ends an idle episode.
         examples = trial.ask(query if known is None else Draw(0))
@@ -156,7 +156,8 @@ class QueriesEnv(TrialEnv[Observation, Action]):
 
     def _report(self, trial: ActiveTrial, examples: Examples | None) -> tuple[Observation, Info]:
         """The observation has one size and holds the first example; the info holds them all."""
-        pairs = as_pairs(examples)
+        info = info_of(trial, examples)
+        pairs = info["examples"]
         bits, label = pairs[0] if pairs else (np.zeros(self._n_inputs, np.int8), 0)
         observation = {
             "has_example": np.int64(len(pairs) > 0),
@@ -164,4 +165,4 @@ class QueriesEnv(TrialEnv[Observation, Action]):
             "label": np.int64(label),
             "budget_left": np.array([trial.oracle.remaining / max(trial.setup.budget, 1)], np.float32),
         }
-        return observation, {"examples": pairs, "outcome": trial.outcome or "running", **counts_of(trial)}
+        return observation, info

@@ -16,7 +16,7 @@ from teachsim.loop.view import checked_inputs
 
 from .episodes import Episodes
 from .noise import NoisyTrial
-from .trial_env import NOISE, Info, TrialEnv, as_cost, as_pairs, counts_of
+from .trial_env import NOISE, Info, TrialEnv, as_cost, info_of
 
 
 class Codec(ABC):
@@ -28,6 +28,8 @@ class Codec(ABC):
 
     needs: frozenset[str] = frozenset()
     """As ``Teacher.needs``."""
+    checks_inputs: bool = False
+    """Whether ``inputs`` makes sure itself that they are the task's and in its domain, so that nobody else need."""
     observation_space: Space[Any]
     action_space: Space[Any]
 
@@ -110,9 +112,10 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
         assert isinstance(learner, Learner)
         self._codec = codec
         self._trial = trial = NoisyTrial(setup, learner, noise) if noise else PassiveTrial(setup, learner)
+        self._view = trial.view()
         if trial.outcome is not None:  # Gymnasium cannot end an episode here, so the first step will say so
             self._keep_record(trial)
-        self._error = self._shaped_error(trial)
+        self._error = self._shaped_error()
         report = self._report(trial, None)
         self._under_way = True
         return report
@@ -123,7 +126,9 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
             raise InputError("no episode is under way; call reset first")
         before, examples = trial.samples, None
         if trial.outcome is None:
-            inputs = checked_inputs(trial.setup.task.piece, self._codec.inputs(trial.view(), action))
+            inputs = self._codec.inputs(self._view, action)
+            if not self._codec.checks_inputs:
+                inputs = checked_inputs(trial.setup.task.piece, inputs)
             if len(inputs) == 0:
                 raise InputError("an action must show at least one input")
             trial.show(inputs)
@@ -131,17 +136,18 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
         if trial.outcome is not None:
             self._under_way = False
             self._keep_record(trial)
-        error, self._error = self._error, self._shaped_error(trial)
-        reward = self._sample_cost * (before - trial.samples) + error - self._error
         observation, info = self._report(trial, examples)
+        reward = self._sample_cost * (before - info["samples"])
+        if self._shaping:
+            error, self._error = self._error, self._shaped_error()
+            reward += error - self._error
         return observation, reward, trial.outcome == "exact", trial.outcome not in (None, "exact"), info
 
-    def _shaped_error(self, trial: PassiveTrial) -> float:
-        return self._shaping * float(trial.view().error_mass()) if self._shaping else 0.0
+    def _shaped_error(self) -> float:
+        return self._shaping * float(self._view.error_mass()) if self._shaping else 0.0
 
     def _report(self, trial: PassiveTrial, examples: Examples | None) -> tuple[Any, Info]:
-        observation = self._codec.observe(trial.view())
-        return observation, {"examples": as_pairs(examples), "outcome": trial.outcome or "running", **counts_of(trial)}
+        return self._codec.observe(self._view), info_of(trial, examples)
 
 
 def _codec_of(teacher: Teacher) -> Codec:

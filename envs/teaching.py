@@ -41,6 +41,7 @@ class TeachingCodec(Codec):
     def start(self, task: Task, learner: BaseLearner) -> None:
         self._cube = task if isinstance(task, CubeTask) else None
         self._count = self._wanted or (0 if self._cube else _CANDIDATES_OFF_THE_CUBE)
+        self.checks_inputs = not self._count
         self._has_scores = "scores" in learner.offers
         self._distribution = str(self._named_distribution or task.distributions[0])
         if self._named_distribution is not None:  # so that a wrong name is refused now

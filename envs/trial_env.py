@@ -17,7 +17,6 @@ from .episodes import Episodes
 from .rendering import as_image, as_text
 
 Info = dict[str, Any]
-Pairs = tuple[tuple[Any, int], ...]
 ObsType = TypeVar("ObsType")
 ActType = TypeVar("ActType")
 
@@ -65,10 +64,17 @@ class TrialEnv(gymnasium.Env[ObsType, ActType]):
             raise PieceError(trial.message)
 
 
-def counts_of(trial: Trial) -> dict[str, int]:
-    """Named one by one, so that nothing new reaches a learning agent by accident. It could count these itself."""
+def info_of(trial: Trial, examples: Examples | None) -> Info:
+    """Counts are named one by one, so that nothing new reaches a learning agent by accident."""
     counts = trial.oracle.counts
+    pairs = []
+    if examples is not None:
+        inputs = examples.inputs.copy()
+        for row, label in enumerate(examples.labels.tolist()):  # iterating over an array is slow to start
+            pairs.append((inputs[row], label))
     return {
+        "examples": tuple(pairs),
+        "outcome": trial.outcome or "running",
         "samples": counts.samples,
         "membership_queries": counts.membership_queries,
         "counterexamples": counts.counterexamples,
@@ -76,13 +82,6 @@ def counts_of(trial: Trial) -> dict[str, int]:
         "taught": counts.taught,
         "equivalence_queries": counts.equivalence_queries,
     }
-
-
-def as_pairs(examples: Examples | None) -> Pairs:
-    if examples is None:
-        return ()
-    inputs = examples.inputs.copy()
-    return tuple([(inputs[row], label) for row, label in enumerate(examples.labels.tolist())])
 
 
 def as_cost(value: object, name: str) -> float:

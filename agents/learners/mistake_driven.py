@@ -41,6 +41,10 @@ class MistakeDriven(Learner):
 
     def update(self, examples: Examples) -> None:
         inputs, labels = examples.inputs, examples.labels
+        if len(labels) == 1:  # a teacher's usual batch, which needs no window
+            if self._predict(inputs).item() != (label := labels.item()):
+                self._current = self._correct(inputs[0], label)
+            return
         start, window = 0, 32
         while start < len(labels):
             # The window follows the gap between mistakes, so that a long batch is not predicted anew after each.

@@ -12,6 +12,12 @@ Inputs = NDArray[Any]
 Labels = NDArray[np.integer[Any]]
 """Handed out as int8, as bits are too, so that ``2 * labels - 1`` does not wrap around."""
 Mask = NDArray[np.bool_]
+_INT8 = np.dtype(np.int8)
+
+
+def is_few_bits(array: NDArray[Any]) -> bool:
+    """Whether it is a small int8 array of 0 and 1. At that size, a reduction in NumPy costs ten times as much."""
+    return array.dtype is _INT8 and array.size <= 256 and not array.tobytes().strip(b"\0\1")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +30,7 @@ class Examples:
     def __post_init__(self) -> None:
         # The learner, the teacher and the history share these arrays.
         for column in vars(self).values():
-            column.setflags(write=False)
+            column.setflags(False)  # read-only; with the keyword, the call takes twice as long
 
     def __len__(self) -> int:
         return len(self.labels)

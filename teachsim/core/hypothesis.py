@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachsim.core.errors import InputError
-from teachsim.core.examples import Inputs, Labels
+from teachsim.core.examples import Inputs, Labels, is_few_bits
 
 
 class Hypothesis(ABC):
@@ -59,6 +59,8 @@ def as_hypothesis(candidate: object) -> Hypothesis:
 def as_labels(predictions: object, count: int) -> Labels:
     """Check that there are ``count`` labels, so that neither broadcasting nor rounding can hide an error."""
     labels = np.asarray(predictions)
+    if labels.shape == (count,) and is_few_bits(labels):
+        return labels
     if labels.shape not in ((count,), (count, 1)):
         raise InputError(f"expected {count} labels for {count} inputs, but got shape {labels.shape}")
     labels = labels.reshape(count)

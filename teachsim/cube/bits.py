@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachsim.core.errors import InputError
+from teachsim.core.examples import is_few_bits
 
 Bits = NDArray[Any]
 MAX_INPUTS = 4096
@@ -39,6 +40,8 @@ def random_bits(n: int, n_inputs: int, rng: np.random.Generator) -> Bits:
 
 def as_bits(raw: object, n_inputs: int) -> Bits:
     """A checked batch from rows of 0 and 1, or bit strings. One row or string alone is a batch of one."""
+    if type(raw) is np.ndarray and raw.shape in ((n_inputs,), (1, n_inputs)) and is_few_bits(raw):
+        return raw.copy() if raw.ndim == 2 else raw[None].copy()
     if isinstance(raw, str):
         raw = [raw]
     if isinstance(raw, Iterable) and not isinstance(raw, np.ndarray) and not hasattr(raw, "__array__"):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from operator import mul
 from typing import Any, final
 
 import numpy as np
@@ -19,6 +20,10 @@ from teachsim.cube.ranks import integer_dtype
 
 MAX_NUMBER_BITS = 8192
 """Of the weights over their common denominator. Any float64 needs less than a third of this."""
+_FEW_INPUTS = 64
+"""Up to here, Python's integers score one input faster than NumPy does."""
+_INT8 = np.dtype(np.int8)
+_ONE_LABEL = np.zeros(1, _INT8), np.ones(1, _INT8)
 
 
 @final
@@ -52,7 +57,7 @@ class Linear(Hypothesis):
 
     def _freeze(self, numerators: list[int], denominator: int) -> None:
         common = math.gcd(denominator, *numerators)
-        reduced = tuple(numerator // common for numerator in numerators)
+        reduced = tuple(numerators if common == 1 else [numerator // common for numerator in numerators])
         vars(self).update(numerators=reduced, denominator=denominator // common, n_inputs=len(reduced) - 1)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -79,6 +84,10 @@ class Linear(Hypothesis):
         return ExactDot(self.numerators)
 
     def predict(self, inputs: Inputs) -> Labels:
+        is_one_row = type(inputs) is np.ndarray and inputs.shape == (1, self.n_inputs) and inputs.dtype is _INT8
+        if is_one_row and self.n_inputs <= _FEW_INPUTS:
+            score = sum(map(mul, self.numerators, inputs.tolist()[0]), self.numerators[-1])
+            return _ONE_LABEL[score >= 0].copy()
         return (self._dot(self._checked(inputs)) >= 0).view(np.int8)
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
@@ -101,7 +110,7 @@ class Linear(Hypothesis):
         return inputs
 
     def same_as(self, other: Hypothesis) -> bool:
-        return self == other
+        return self is other or self == other
 
     def to_json(self) -> dict[str, Any]:
         return {"weights": [_to_json(weight) for weight in self.weights], "bias": _to_json(self.bias)}

@@ -19,7 +19,7 @@ class Blame:
         pass
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        if not isinstance(error, Exception | SystemExit) or isinstance(error, self._passes):
+        if error is None or not isinstance(error, Exception | SystemExit) or isinstance(error, self._passes):
             return
         if isinstance(error, InputError | Intractable):
             raise PieceError(f"{self.who}: {error}") from error

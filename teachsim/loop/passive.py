@@ -4,6 +4,7 @@ from functools import partial
 
 from teachsim.core.errors import Intractable
 from teachsim.core.examples import Examples, Inputs
+from teachsim.core.hypothesis import as_hypothesis
 from teachsim.core.learner import Learner
 from teachsim.core.teacher import StreamTeacher
 from teachsim.loop.schedule import Every
@@ -108,13 +109,14 @@ class PassiveTrial(Trial):
             self._refit()
 
     def _update(self, examples: Examples) -> None:
-        self._pass_checkpoints()
+        if self.setup.checkpoints is not None:
+            self._pass_checkpoints()
         with self._learner_at_work:
             self._learner.update(examples)
 
     def _refit(self) -> None:
         with self._learner_at_work:
-            self._see(self._learner.hypothesis())
+            self.watcher.see(as_hypothesis(self._learner.hypothesis()))
         if self._check_is_due():
             self._scheduled_check()
 
@@ -123,8 +125,9 @@ class PassiveTrial(Trial):
 
     def _scheduled_check(self) -> None:
         self._check(self._submitting)
-        self._next_check = self.setup.schedule.after(self.samples)
-        if self.outcome is None and self.oracle.remaining == 0:
+        samples = self.samples
+        self._next_check = self.setup.schedule.after(samples)
+        if self.outcome is None and samples == self.setup.budget:
             self._end_on_budget()
 
     def _stall(self, reason: str | None) -> None:
