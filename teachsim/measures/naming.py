@@ -59,8 +59,8 @@ def product_odds(text: str, n_inputs: int) -> Odds:
     return tuple((chance.denominator - chance.numerator, chance.numerator) for chance in chances)
 
 
-def _chances(p: list[Fraction]) -> list[Fraction]:
-    return p
+def _chances(p: list[Fraction] | None = None) -> list[Fraction]:
+    return p or [Fraction(1, 2)]
 
 
 def _shares(levels: Mapping[str, BDDFunction], weights: list[Fraction] | None = None) -> list[Fraction]:

@@ -94,7 +94,7 @@ def test_a_product_at_128_inputs_has_the_closed_form():
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("product", "needs the option p"),
+        ("product:q=0.1", "unknown option"),
         ("product:p=1/3", "one decimal"),
         ("mixture:weights=1", "band-2, band-1, band-0"),
         ("band-9", "did you mean"),
