@@ -207,7 +207,7 @@ def scoreboard(frame: pd.DataFrame, uniform: str) -> str:
                 "",
                 f"{winner} beats {loser}." if test["p_value"] < 0.05 else "Neither is shown to be better.",
                 f"Log-rank z = {test['statistic']:.1f}, p = {test['p_value']:.1g}; "
-                f"{TRAINED} needs fewer samples in {test['first_wins']:.0%} of all pairs of trials.",
+                f"{TRAINED} needs fewer samples in {test['first_wins']:.1%} of all pairs of trials.",
             ]
     return "\n".join(lines)
 

@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/tasks.md",
         "docs/models.md",
         "docs/extending.md",
+        "docs/policies.md",
         "docs/sweeps.md",
         "docs/tutorial.md",
         "docs/teachers.md",
