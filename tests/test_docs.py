@@ -25,6 +25,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
         "docs/analysis.md",
         "docs/paper.md",
         "docs/bounds.md",
+        "docs/curricula.md",
     ],
 )
 def test_the_code_in_the_manual_runs(page, tmp_path, monkeypatch):

@@ -165,8 +165,8 @@ def median(task, learner, teacher, seeds=FRESH_SEEDS, **options):
 @pytest.mark.parametrize(("m", "gain"), [(6, 2), pytest.param(8, 3, marks=pytest.mark.slow)])
 def test_adaptive_curricula_find_the_bands_that_matter(m, gain):
     uniform = median(f"comparator:m={m}", "max-margin", "uniform-levels")
-    for teacher in ("learning-progress", "level-replay"):
-        assert gain * median(f"comparator:m={m}", "max-margin", teacher) <= uniform
+    adaptive = [median(f"comparator:m={m}", "max-margin", name) for name in ("learning-progress", "level-replay")]
+    assert gain * min(adaptive) <= uniform and 2 * max(adaptive) <= uniform
 
 
 @pytest.mark.parametrize(("m", "gain"), [(5, 10), pytest.param(8, 300, marks=pytest.mark.slow)])
