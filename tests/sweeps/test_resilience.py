@@ -1,7 +1,6 @@
 """Sweeps in real processes that are killed, interrupted, doubled or starved."""
 
 import random
-import resource
 import signal
 import sqlite3
 import subprocess
@@ -75,6 +74,16 @@ def start():
         process.communicate()
 
 
+def after(statement, command):
+    """Not preexec_fn, which would run Python in a fork of a process that may have JAX's threads."""
+    return [
+        sys.executable,
+        "-c",
+        f"import os, resource, signal, sys; {statement}; os.execv(sys.argv[1], sys.argv[1:])",
+        *command,
+    ]
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not condition():
@@ -112,8 +121,8 @@ def test_killed_at_20_random_moments_it_ends_with_each_trial_once(tmp_path, star
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
 def test_no_worker_outlives_its_sweep_even_in_mid_trial(tmp_path, start, sent, status):
     study = Study(tmp_path, seeds=4, seconds=600)
-    restore_ctrl_c = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
-    process = start(study.command("--jobs", "2"), stderr=subprocess.PIPE, text=True, preexec_fn=restore_ctrl_c)
+    restore_ctrl_c = "signal.signal(signal.SIGINT, signal.SIG_DFL)"
+    process = start(after(restore_ctrl_c, study.command("--jobs", "2")), stderr=subprocess.PIPE, text=True)
     wait_until(lambda: len(psutil.Process(process.pid).children()) == 2)
     workers = psutil.Process(process.pid).children()
     time.sleep(1)
@@ -131,8 +140,8 @@ def test_two_sweeps_share_a_folder(tmp_path, start):
 
 def test_a_full_disk_is_a_clear_error_and_nothing_is_lost(tmp_path):
     study = Study(tmp_path, seeds=100, seconds=0)
-    fill = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))  # noqa: E731
-    ended = subprocess.run(study.command(), preexec_fn=fill, capture_output=True, text=True)
+    fill = "resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))"
+    ended = subprocess.run(after(fill, study.command()), capture_output=True, text=True)
     assert ended.returncode == 2 and "disk is full" in ended.stderr and "Traceback" not in ended.stderr
     assert 0 < (kept := len(load(study.out))) < 200
     assert sweep(study.out, **study.keys).ran == 200 - kept
