@@ -36,6 +36,7 @@ class Curriculum(Teacher):
             raise InputError("it has no levels")
         cheap = isinstance(learner, Learner) and learner.cheap and not learner.streaming
         self._schedule = self._batch or (Every() if cheap else Geometric())
+        self.growing_batches = str(self._schedule) if isinstance(self._schedule, Geometric) else None
         self._shown = 0
 
     @abstractmethod

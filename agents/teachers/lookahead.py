@@ -79,6 +79,8 @@ class Optimal(Teacher):
         self._shown = True
         task, everything = view.task, view.task.examples(self._domain)
         for tried, inputs in enumerate(self._subsets()):
+            if len(inputs) > view.remaining:
+                return inputs  # no set within the budget teaches, so the trial ends on it
             if tried == self._probes:
                 raise InputError(f"it tried {tried:,} sets, up to size {len(inputs)}, and none teaches; raise probes")
             learned = view.try_examples(inputs)

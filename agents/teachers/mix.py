@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any
 
-from teachsim.core.errors import InputError, Stalled
+from teachsim.core.errors import Accepted, InputError, Stalled
 from teachsim.core.examples import Inputs
 from teachsim.core.learner import BaseLearner
 from teachsim.core.task import Task
@@ -31,6 +31,7 @@ class Mix(Teacher):
             if share
         ]
         self.needs = frozenset(need for teacher in self._teachers for need in teacher.needs)
+        self.offers = frozenset.intersection(*(frozenset(teacher.offers) for teacher in self._teachers))
         self.answers_equivalence = any(teacher.answers_equivalence for teacher in self._teachers)
 
     def start(self, task: Task, learner: BaseLearner) -> None:
@@ -40,19 +41,21 @@ class Mix(Teacher):
         self._waiting: list[deque[Inputs]] = [deque() for _ in self._teachers]
 
     def __call__(self, view: View) -> Inputs:
+        acceptance = None
         for place in sorted(self._turns, key=lambda place: (self._turns[place] + 1) / self._shares[place]):
             self._turns[place] += 1
             waiting = self._waiting[place]
             try:
                 if not waiting:
                     waiting.extend(_batch(self._teachers[place], view)[:, None])
-            except Stalled:
+            except Stalled as reason:
+                acceptance = reason if isinstance(reason, Accepted) else acceptance
                 del self._turns[place]
             if waiting:
                 return waiting.popleft()
         if self._turns:
             return view.task.as_inputs([])  # they only show errors, and there are none
-        raise Stalled("no teacher of the mix has anything left to show")
+        raise acceptance or Stalled("no teacher of the mix has anything left to show")
 
 
 def _batch(teacher: Teacher, view: View) -> Inputs:

@@ -59,6 +59,8 @@ class Teacher(ABC):
     offers: frozenset[str] = frozenset()
     answers_equivalence: bool = True
     """Whether a learner may submit hypotheses to it."""
+    growing_batches: str | None = None
+    """The geometric schedule on which its batches end, if they do. It then has the defaults of a stream."""
 
     def start(self, task: Task, learner: BaseLearner) -> None:  # noqa: B027
         """Forget everything. Raise ``InputError`` to refuse a pairing before the trial starts."""

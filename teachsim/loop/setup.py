@@ -81,10 +81,15 @@ def prepare(
     pupil, stream = named_learner.piece, isinstance(named_teacher.piece, StreamTeacher)
     if options.transcript and pupil.streaming:
         raise InputError(f"learner {named_learner.name!r} is streaming, so no transcript is kept for it")
-    schedule = _choose_schedule(pupil, stream, options.schedule)
+    growing = named_teacher.piece.growing_batches if isinstance(pupil, Learner) else None
+    schedule = _choose_schedule(pupil, stream, growing if options.schedule is None else options.schedule)
     may_skip = isinstance(named_teacher.piece, StreamTeacher) and named_teacher.piece.skip
     skips = may_skip and "mistake-driven" in pupil.offers and schedule == Every() and not options.transcript
-    budget = _default_budget(pupil, stream, skips) if options.budget is None else as_count(options.budget, "the budget")
+    budget = (
+        _default_budget(pupil, stream or bool(growing), skips)
+        if options.budget is None
+        else as_count(options.budget, "the budget")
+    )
     return Setup(
         named_task,
         named_learner,

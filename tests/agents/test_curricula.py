@@ -182,3 +182,8 @@ def test_stages_beat_iid_for_an_mlp_on_one_schedule(m, seeds, gain):
         for teacher in (f"easy-to-hard:batch={GRID}", "iid")
     )
     assert gain * staged <= iid
+
+
+def test_geometric_batches_get_the_schedule_and_budget_of_iid():
+    iid, levels = (teachsim.run("comparator:m=2", "sgd", teacher) for teacher in ("iid", "uniform-levels"))
+    assert (levels.schedule, levels.budget) == (iid.schedule, iid.budget) == ("geometric:ratio=1.1", 100_000)
