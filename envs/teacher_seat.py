@@ -133,9 +133,11 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
                 raise InputError("an action must show at least one input")
             trial.show(inputs)
             examples = trial.last_shown
-        if trial.outcome is not None:
+            if trial.outcome is not None:
+                self._under_way = False
+                self._keep_record(trial)
+        else:  # reset kept the record, before its observation made any probe
             self._under_way = False
-            self._keep_record(trial)
         observation, info = self._report(trial, examples)
         reward = self._sample_cost * (before - info["samples"])
         if self._shaping:

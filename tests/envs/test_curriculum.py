@@ -144,3 +144,10 @@ def test_vector_environments_match_single_ones(mode):
         assert len(kinds) == 1 and all(envs.get_attr("last_record"))
     finally:
         envs.close()
+
+
+def test_an_episode_without_budget_records_no_probes():
+    env = gymnasium.make("teachsim/Curriculum-v0", budget=0)
+    env.reset(seed=0)
+    assert env.step(0)[1:4] == (0, False, True)
+    assert (env.unwrapped.last_record.outcome, env.unwrapped.last_record.teacher_probes) == ("budget", 0)
