@@ -7,9 +7,11 @@ import numpy as np
 
 from teachsim.core.errors import InputError, PieceError
 from teachsim.core.examples import Examples, Inputs
+from teachsim.core.learner import Learner
 from teachsim.core.task import Task
 from teachsim.loop.record import Record
 from teachsim.loop.setup import as_count
+from teachsim.registry.building import build_learner
 from teachsim.running import make_task, run
 
 
@@ -28,6 +30,8 @@ def shrink(task: object, learner: object, transcript: Any, *, seed: int = 0, bat
         if transcript.transcript is None:
             raise InputError("the record has no transcript; run the trial with transcript=True")
         seed, transcript = transcript.seed, transcript.transcript[: transcript.samples]
+    if not isinstance((named := build_learner(learner)).piece, Learner):
+        raise InputError(f"learner {named.name!r} picks its own queries, so a transcript cannot be replayed to it")
     target = make_task(task, seed=seed)
     inputs = _inputs_of(target, transcript)
     if batch is not None and as_count(batch, "batch") == 0:

@@ -173,3 +173,22 @@ def test_only_a_successful_transcript_shrinks():
     ]:
         with pytest.raises(InputError, match=cause):
             teachsim.shrink("comparator:m=1", "max-margin", transcript)
+
+
+@pytest.mark.parametrize("learner", ["uncertainty-sampling", "cdnf"])
+def test_shrink_refuses_a_learner_that_picks_its_own_queries(learner):
+    trial = run("majority:d=3", learner, "first-counterexample", transcript=True)
+    with pytest.raises(InputError, match="picks its own queries"):
+        teachsim.shrink("majority:d=3", learner, trial)
+
+
+@pytest.mark.parametrize("teacher", ["adversarial:probes=3", "sampled-counterexample:epsilon=0.9"])
+def test_a_mix_of_one_sampling_teacher_accepts_and_counts_as_it_does(teacher):
+    alone, mixed = (run("comparator:m=5", "max-margin", spec) for spec in (teacher, f"mix:teachers={teacher}"))
+    assert (mixed.outcome, mixed.accepted) == ("stalled", True)
+    assert (mixed.samples, mixed.equivalence_queries) == (alone.samples, alone.equivalence_queries)
+
+
+def test_optimal_tries_no_set_that_the_budget_cannot_show():
+    record = run("comparator:m=2", "perceptron", "optimal:probes=500", budget=2)
+    assert (record.outcome, record.samples, record.teacher_probes) == ("budget", 2, 16 + 16 * 15 // 2)
