@@ -13,7 +13,7 @@ from teachsim.cube.linear import Linear
 from teachsim.margin.boundary import boundary
 from teachsim.tasks.cube import CubeTask
 
-from .options import at_least_one
+from .options import MAX_HELD, at_least_one
 
 _WORST = 8
 
@@ -29,7 +29,7 @@ class Iterative(Teacher):
     needs = frozenset({"cube", "gradients", "linear"})
 
     def __init__(self, pool: int = 128) -> None:
-        self._pool = at_least_one(pool, "pool")
+        self._pool = at_least_one(pool, "pool", MAX_HELD)
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         solution = boundary(task.structure).solution if isinstance(task, CubeTask) else None

@@ -14,7 +14,7 @@ from teachsim.core.teacher import Teacher, View
 from teachsim.cube.bits import from_indices
 
 from .counterexamples import RandomCounterexample, WorstCounterexample
-from .options import at_least_one
+from .options import MAX_HELD, at_least_one
 
 MAX_DOMAIN = 64
 _TEST_INPUTS = 4096
@@ -29,7 +29,7 @@ class GreedyLookahead(Teacher):
     needs = frozenset({"copying"})
 
     def __init__(self, candidates: int = 8) -> None:
-        self._candidates = at_least_one(candidates, "candidates")
+        self._candidates = at_least_one(candidates, "candidates", MAX_HELD)
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         RandomCounterexample().start(task, learner)

@@ -24,9 +24,9 @@ class NearMiss(Teacher):
     needs = frozenset({"cube", "history", "scores"})
 
     def __init__(self, candidates: int = 1024, decay: float = 0.5) -> None:
-        if decay < 0:
-            raise InputError(f"decay must be 0 or more, not {decay}")
-        self._candidates, self._decay = at_least_one(candidates, "candidates"), decay
+        if not 0 <= decay <= 100:
+            raise InputError(f"decay must be between 0 and 100, not {decay}")
+        self._candidates, self._decay = at_least_one(candidates, "candidates", 1 << 16), decay
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         WorstCounterexample().start(task, learner)

@@ -47,9 +47,10 @@ class Blocks:
         # Ranks among the distinct sums are small even where the sums need big integers.
         sums, ranks = np.unique(subset_sums(weights[self._fixed :], linear.sum_dtype), return_inverse=True)
         ranks = ranks.astype(np.uint16)
+        leading = [(1 << shift, weight) for shift, weight in enumerate(reversed(weights[: self._fixed]))]
 
         def labels(block: int) -> Labels:
-            offset = bias + sum(w for w, bit in zip(weights, self._leading_bits(block), strict=False) if bit)
+            offset = bias + sum(weight for mask, weight in leading if block & mask)
             result: Labels = (ranks >= int(sums.searchsorted(-offset))).view(np.int8)
             return result
 

@@ -2,7 +2,9 @@
 
 import importlib.util
 import os
-from functools import cache
+from collections import deque
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +20,7 @@ KERNEL_FROM = 13
 """Inputs. Below this, loading the kernel would take longer than plain NumPy."""
 _DEVICE_FROM = 26
 _LOW_BITS = 7
-_MOST_BLOCKS_AT_ONCE = {"cpu": 128, "jax": 1024}
+_BLOCKS_AT_ONCE = {"cpu": 16, "jax": 1024}
 _SETTING = "TEACHSIM_ENUMERATE_ON"
 
 
@@ -28,7 +30,7 @@ def kernel_applies(network: ReluNetwork, block_bits: int) -> bool:
 
 
 class NetworkLabeller:
-    """Called with a block's number. It works ahead, on more blocks the longer it has been asked for the next one."""
+    """Called with a block's number. Asked for consecutive ones, it works ahead in threads."""
 
     def __init__(self, network: ReluNetwork, block_bits: int) -> None:
         self._network, self._block_bits = network, block_bits
@@ -38,14 +40,37 @@ class NetworkLabeller:
         self._quick, self._fine = quick or fine, fine
         self._where = _where(network.n_inputs) if quick else "cpu"
         self._held = range(0)
+        self._coming: deque[tuple[range, Future[NDArray[np.int8]]]] = deque()
 
     def __call__(self, block: int) -> Labels:
         if block not in self._held:
-            ahead = min(max(1, 16 * len(self._held)), _MOST_BLOCKS_AT_ONCE[self._where])
-            self._held = range(block, min(block + ahead, self._count))
-            self._labels = self._settled(self._held)
+            if block == self._held.stop > 0:
+                self._work_ahead()
+                self._held, coming = self._coming.popleft()
+                self._labels = coming.result()
+            else:  # a search for one error often ends in its first block
+                self._coming.clear()
+                self._held = range(block, block + 1)
+                self._labels = self._settled(self._held)
         labels: Labels = self._labels[block - self._held.start]
         return labels
+
+    @cached_property
+    def _threads(self) -> tuple[ThreadPoolExecutor, int]:
+        """Python's threads, since Numba's own spin while they wait, which ruins a busy machine."""
+        from teachsim.networks.kernel import THREADS
+
+        count = THREADS if self._where == "cpu" else 1
+        return ThreadPoolExecutor(count), count
+
+    def _work_ahead(self) -> None:
+        """Keep the threads busy with the next batches while the caller compares this one."""
+        threads, count = self._threads
+        start = (self._coming[-1][0] if self._coming else self._held).stop
+        while len(self._coming) < 2 * count + 1 and start < self._count:
+            batch = range(start, min(start + _BLOCKS_AT_ONCE[self._where], self._count))
+            self._coming.append((batch, threads.submit(self._settled, batch)))
+            start = batch.stop
 
     def _settled(self, blocks: range) -> NDArray[np.int8]:
         labels = self._propose(leading_rows(self._network, self._block_bits, blocks))
@@ -71,8 +96,8 @@ class NetworkLabeller:
 def _where(n_inputs: int) -> str:
     if (chosen := os.environ.get(_SETTING)) is None:
         return "jax" if n_inputs >= _DEVICE_FROM and _has_accelerator() else "cpu"
-    if chosen not in _MOST_BLOCKS_AT_ONCE:
-        raise unknown(f"value of {_SETTING},", chosen, _MOST_BLOCKS_AT_ONCE)
+    if chosen not in _BLOCKS_AT_ONCE:
+        raise unknown(f"value of {_SETTING},", chosen, _BLOCKS_AT_ONCE)
     return chosen
 
 

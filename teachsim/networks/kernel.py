@@ -1,6 +1,5 @@
-"""Labelling blocks of the cube with a ReLU network on the CPU: threaded, in vector registers, no matrix product."""
+"""Labelling blocks of the cube with a ReLU network on the CPU: in vector registers, no matrix product."""
 
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numba
@@ -10,24 +9,16 @@ from numpy.typing import NDArray
 from teachsim.networks.simd import TILE, sum_of_maxima
 from teachsim.networks.tables import UNSURE, Tables
 
-_BLOCKS_FOR_A_CALL = 8
+THREADS = int(numba.config.NUMBA_NUM_THREADS)
+_FEW = 8
+"""Close calls in a tile that cost less one by one than the whole tile again."""
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
 def label_blocks(quick: Tables, fine: Tables, leading: NDArray[np.float64]) -> NDArray[np.int8]:
-    """A row of 0, 1 or ``UNSURE`` for each block. A tile with a close call is done again with the fine tables."""
+    """A row of 0, 1 or ``UNSURE`` for each block. A close call is tried again with the fine tables."""
     labels = np.empty((len(leading), len(quick.middle), TILE), np.int8)
-
-    def work(start: int) -> None:
-        some = slice(start, start + _BLOCKS_FOR_A_CALL)
-        _label(quick, fine, leading[some], labels[some])
-
-    starts = range(0, len(leading), _BLOCKS_FOR_A_CALL)
-    if len(starts) == 1:
-        work(0)
-    else:  # Python's threads, since Numba's own spin while they wait, which ruins a busy machine
-        with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as threads:
-            list(threads.map(work, starts))
+    _label(quick, fine, leading, labels)
     return labels.reshape(len(leading), -1)
 
 
@@ -38,6 +29,7 @@ def _label(quick: Any, fine: Any, leading: Any, labels: Any) -> None:
     for block in range(len(leading)):
         doubtful[:] = True
         _label_tiles(quick, leading[block].astype(quick.low.dtype), quick_room, doubtful, labels[block])
+        _label_singly(fine, leading[block], doubtful, labels[block])
         _label_tiles(fine, leading[block], fine_room, doubtful, labels[block])
 
 
@@ -74,3 +66,31 @@ def _label_tiles(tables: Any, leading: Any, room: Any, doubtful: Any, labels: An
             labels[tile, place] = one + UNSURE * (not (one | zero))
             doubt |= not (one | zero)
         doubtful[tile] = doubt
+
+
+@numba.njit(**_OPTIONS)  # type: ignore[untyped-decorator]
+def _label_singly(tables: Any, leading: Any, doubtful: Any, labels: Any) -> None:
+    """The same for the tiles that hold only a few close calls, on those inputs alone."""
+    middle, low, weights, biases, widths, above, below = tables
+    values = np.empty((2, widths.max()))
+    for tile in np.flatnonzero(doubtful):
+        row, n_close = labels[tile], 0
+        for place in range(TILE):
+            n_close += row[place] == UNSURE
+        if n_close > _FEW:
+            continue
+        doubtful[tile], place = False, -1
+        for _ in range(n_close):
+            place += 1
+            while row[place] != UNSURE:
+                place += 1
+            for j in range(widths[0]):
+                values[0, j] = leading[j] + middle[tile, j] + low[j, place]
+            for layer in range(len(weights)):
+                for unit in range(widths[layer + 1]):
+                    total = biases[layer, unit]
+                    for j in range(widths[layer]):
+                        total += weights[layer, unit, j] * max(values[layer % 2, j], 0.0)
+                    values[1 - layer % 2, unit] = total
+            score = values[len(weights) % 2, 0]
+            row[place] = 1 if score > above else 0 if score < below else UNSURE

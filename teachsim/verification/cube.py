@@ -72,7 +72,9 @@ class CubeErrors(FoundErrors):
         predicted = structure.blocks.labeller(self._hypothesis)
         for block, values in enumerate(structure.block_values()):
             # OFF is 0 and ON is 1, so only an error gives 1 here; a don't-care gives 2 or 3.
-            yield (values ^ predicted(block)) == 1, partial(self._inputs_at, block * structure.blocks.size)
+            difference = values ^ predicted(block)
+            wrong = difference.view(np.bool_) if structure.domain is None else difference == 1
+            yield wrong, partial(self._inputs_at, block * structure.blocks.size)
 
     def _inputs_at(self, start: int, places: NDArray[np.intp]) -> Inputs:
         return from_indices(start + places, self._structure.n_inputs)

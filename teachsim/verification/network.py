@@ -21,6 +21,7 @@ from teachsim.verification.sampling import SEARCH_BATCHES
 _SEARCH_FROM = 19
 _BRANCH_FROM = 25
 """Inputs. Below these sizes, a full pass of the kernel takes no longer."""
+_DENSE = 1 << 13
 _ERRORS_REMEMBERED = 128
 
 
@@ -56,9 +57,11 @@ class NetworkErrors(CubeErrors):
             return
         indices, count = [np.empty(0, np.intp)], 0
         for block, (wrong, fetch) in enumerate(super()._blocks()):
-            if count <= ERROR_LIMIT and wrong.any():
+            if count <= ERROR_LIMIT and (here := np.count_nonzero(wrong)):
+                count += int(here)
+                if here > _DENSE and count > ERROR_LIMIT // 16:
+                    count = ERROR_LIMIT + 1  # they will not be few
                 indices.append(block * len(wrong) + np.flatnonzero(wrong))
-                count += len(indices[-1])
             yield wrong, fetch
         if count <= ERROR_LIMIT:
             self._listed = np.concatenate(indices)
