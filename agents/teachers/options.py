@@ -2,7 +2,6 @@
 
 from teachsim.core.errors import InputError
 
-
 MAX_HELD = 1_000_000
 """For an option that counts inputs which are held in memory together."""
 
