@@ -19,7 +19,8 @@ def timed_sweep(**keys: object) -> float:
 
 def two_jobs() -> None:
     grid = TINY | {"tasks": "comparator:m=9", "seeds": 60}
-    one, two = (timed_sweep(**grid, jobs=jobs) for jobs in (1, 2))
+    # In turns, and the best of each, since a shared machine's speed drifts.
+    one, two = map(min, zip(*([timed_sweep(**grid, jobs=jobs) for jobs in (1, 2)] for _ in range(4)), strict=True))
     figure = f"{one / two:.2f}x ({two:.1f} s against {one:.1f} s; with no sweep at all, {machine_ceiling():.2f}x)"
     report("2 jobs against 1", figure, "1.7x", one / two >= 1.7)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.cube.bits import check_bits
+from teachsim.cube.bits import checked_batch
 
 from .descent import Apply, Params
 from .runtime import start_jax
@@ -42,11 +42,7 @@ class ForwardPass(Hypothesis):
         return (self.scores(inputs) >= 0).view(np.int8)
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
-        inputs = np.asarray(inputs)
-        if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
-            raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
-        if inputs.dtype != np.int8:
-            check_bits(inputs)
+        inputs = checked_batch(inputs, self.n_inputs)
         start_jax()
         scores = np.empty(len(inputs))
         for start in range(0, len(inputs), self._rows):

@@ -66,6 +66,16 @@ def as_bits(raw: object, n_inputs: int) -> Bits:
     return bits.astype(np.int8, copy=False)
 
 
+def checked_batch(inputs: object, n_inputs: int) -> Bits:
+    """What a hypothesis is asked about, uncopied. Exact arithmetic and rounding bounds hold for bits only."""
+    bits = np.asarray(inputs)
+    if bits.ndim != 2 or bits.shape[1] != n_inputs:
+        raise InputError(f"expected inputs of shape (n, {n_inputs}), but got {bits.shape}")
+    if bits.dtype != np.int8:
+        check_bits(bits)
+    return bits
+
+
 def check_bits(array: NDArray[Any]) -> None:
     invalid = (array != 0) & (array != 1)
     if invalid.any():

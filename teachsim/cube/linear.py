@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.cube.bits import check_bits, check_input_count
+from teachsim.cube.bits import check_input_count, checked_batch
 from teachsim.cube.exact_dot import ExactDot
 from teachsim.cube.ranks import integer_dtype
 
@@ -88,26 +88,18 @@ class Linear(Hypothesis):
         if is_one_row and self.n_inputs <= _FEW_INPUTS:
             score = sum(map(mul, self.numerators, inputs.tolist()[0]), self.numerators[-1])
             return _ONE_LABEL[score >= 0].copy()
-        return (self._dot(self._checked(inputs)) >= 0).view(np.int8)
+        return (self._dot(checked_batch(inputs, self.n_inputs)) >= 0).view(np.int8)
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
         if max(self.denominator, *map(abs, self.numerators)).bit_length() < 1000:
-            return self._dot(self._checked(inputs)) / float(self.denominator)
+            return self._dot(checked_batch(inputs, self.n_inputs)) / float(self.denominator)
         return np.array([nearest_float(total, self.denominator) for total in self.integer_scores(inputs)])
 
     def integer_scores(self, inputs: Inputs) -> NDArray[Any]:
         """The scores times ``denominator``, exactly."""
         numerators: NDArray[Any] = np.array(self.numerators, self.sum_dtype)
-        scores: NDArray[Any] = self._checked(inputs).astype(np.int64) @ numerators[:-1] + numerators[-1]
+        scores: NDArray[Any] = checked_batch(inputs, self.n_inputs).astype(np.int64) @ numerators[:-1] + numerators[-1]
         return scores
-
-    def _checked(self, inputs: Inputs) -> Inputs:
-        inputs = np.asarray(inputs)
-        if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
-            raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
-        if inputs.dtype != np.int8:  # the exact arithmetic holds for small integers only
-            check_bits(inputs)
-        return inputs
 
     def same_as(self, other: Hypothesis) -> bool:
         return self is other or self == other

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.cube.bits import check_bits, check_input_count
+from teachsim.cube.bits import check_input_count, checked_batch
 from teachsim.cube.linear import MAX_NUMBER_BITS, as_fraction, nearest_float
 from teachsim.networks.rounding import FloatLayer, error_bounds
 
@@ -89,11 +89,7 @@ class ReluNetwork(Hypothesis):
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
         """The outputs in float64, with the exact sign."""
-        inputs = np.asarray(inputs)
-        if inputs.ndim != 2 or inputs.shape[1] != self.n_inputs:
-            raise InputError(f"expected inputs of shape (n, {self.n_inputs}), but got {inputs.shape}")
-        if inputs.dtype != np.int8:
-            check_bits(inputs)
+        inputs = checked_batch(inputs, self.n_inputs)
         starts = range(0, max(len(inputs), 1), _ROWS_AT_ONCE)
         with np.errstate(over="ignore", invalid="ignore"):  # the error bound is then infinite
             return np.concatenate([self._scores(inputs[start : start + _ROWS_AT_ONCE]) for start in starts])
