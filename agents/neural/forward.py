@@ -42,7 +42,7 @@ class ForwardPass(Hypothesis):
         return (self.scores(inputs) >= 0).view(np.int8)
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
-        inputs = checked_batch(inputs, self.n_inputs)
+        inputs = checked_batch(inputs, self.n_inputs or 0)
         start_jax()
         scores = np.empty(len(inputs))
         for start in range(0, len(inputs), self._rows):
