@@ -3,7 +3,6 @@
 import itertools
 import shutil
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +15,12 @@ from teachsim.analysis.samples_plot import plot_samples
 from teachsim.analysis.sizes import Reference
 from teachsim.analysis.table import samples_table
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
+from teachsim.cli.presets import expanded
 from teachsim.cli.support import Budget, Plugins
 from teachsim.registry.building import depends_on_seed
 from teachsim.registry.catalog import LEARNERS, TEACHERS, Catalog
 from teachsim.registry.plugins import load_plugins
-from teachsim.registry.specs import Spec, expand
+from teachsim.registry.specs import Spec
 from teachsim.sweeps.cells import Cell
 
 NAME = "equivalence-queries"
@@ -60,7 +60,9 @@ def equivalence_queries(
     """Count the samples until a learner is proved exact, for each teacher. Exits with 1 if a trial fails."""
     load_plugins(plugins)
     experiment = Experiment(NAME, out, jobs)
-    cells, refused = _cells(experiment, _expanded(task or TASKS), _expanded(learner), _expanded(teacher), budget)
+    cells, refused = _cells(
+        experiment, expanded(task or TASKS), expanded(learner or ()), expanded(teacher or ()), budget
+    )
     # Nobody asked for a default teacher on a task where it is hopeless, so it does not get all day.
     time_limit = SECONDS_FOR_A_TRIAL if task and not teacher and budget is None else None
     frame = experiment.run([(cell, range(seeds or 1)) for cell in cells], time_limit)
@@ -73,10 +75,6 @@ def equivalence_queries(
         with warnings.catch_warnings(action="ignore", category=summary.ScheduleWarning):  # table and legend say so
             experiment.save_plot(plot_samples(frame, references=REFERENCES))
     experiment.finish()
-
-
-def _expanded(specs: Sequence[str] | None) -> list[str]:
-    return list(dict.fromkeys(spec for text in specs or () for spec in expand(text)))
 
 
 def _with_plugins(specs: list[str], catalog: Catalog) -> list[str]:
@@ -117,7 +115,7 @@ def _seeds_worth_running(cell: Cell, pilot: pd.DataFrame) -> int:
     if first.empty or first["outcome"].iloc[0] == "error" or _ignores_the_seed(cell):
         return 1
     most = 3 if first["outcome"].iloc[0] == "budget" else SEEDS
-    if summary.Cell(*names) in itertools.product(_expanded(TASKS), DEFAULT_LEARNERS, DEFAULT_TEACHERS):
+    if summary.Cell(*names) in itertools.product(expanded(TASKS), DEFAULT_LEARNERS, DEFAULT_TEACHERS):
         return most  # the headline figures must not depend on how busy the machine is
     return max(1, min(most, int(SECONDS_FOR_A_CELL / first["seconds"].iloc[0])))
 

@@ -16,9 +16,10 @@ from teachsim.analysis.style import tidy
 from teachsim.analysis.summary import ScheduleWarning
 from teachsim.analysis.table import samples_table
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
+from teachsim.cli.presets import expanded
 from teachsim.cli.support import Budget, Plugins
 from teachsim.registry.plugins import load_plugins
-from teachsim.registry.specs import Spec, expand
+from teachsim.registry.specs import Spec
 
 NAME = "neural-learners"
 TASKS = ["comparator:m=2..5"]
@@ -45,10 +46,7 @@ def neural_learners(
     """Count the samples until each learner is proved exact. Tasks, learners and teachers may be repeated."""
     load_plugins(plugins)
     experiment = Experiment(NAME, out, jobs)
-    tasks, learners, teachers = (
-        [spec for text in texts for spec in expand(text)]
-        for texts in (task or TASKS, learner or LEARNERS, teacher or TEACHERS)
-    )
+    tasks, learners, teachers = (expanded(texts) for texts in (task or TASKS, learner or LEARNERS, teacher or TEACHERS))
     cells = []
     for task_spec, learner_spec, teacher_spec in itertools.product(tasks, learners, teachers):
         stream = Spec.parse(teacher_spec).name == "iid"
