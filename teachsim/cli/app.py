@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import teachsim
-from teachsim.cli import bounds, figures, listing, stores, tasks, trials
+from teachsim.cli import bounds, figures, listing, logic, stores, tasks, trials
 from teachsim.cli.support import new_app, run_app
 
 app = new_app(no_args_is_help=True)
@@ -34,6 +34,7 @@ app.command("plot")(figures.plot)
 app.command("report")(figures.report)
 app.command("export")(stores.export)
 app.command("list")(listing.list_pieces)
+app.add_typer(logic.app, name="logic")
 app.command(
     "experiment",
     context_settings={"allow_extra_args": True, "allow_interspersed_args": False},
