@@ -4,7 +4,6 @@ The names are part of the file format: ``params.`` and then the path of each arr
 """
 
 import dataclasses
-import warnings
 from typing import Any, NoReturn
 
 import equinox as eqx
@@ -20,7 +19,8 @@ from teachsim.cube.history import PackedHistory
 from teachsim.loop.record import plain_json
 from teachsim.readers.tensors import Tensors
 
-from .descent import Params, new_optimizer_state
+from .arrays import filled, named, stored_optimizer_state
+from .descent import new_optimizer_state
 from .mlp import Layers, Mlp
 from .runtime import start_jax
 from .training import NeuralLearner
@@ -55,9 +55,9 @@ def pack(learner: NeuralLearner) -> tuple[dict[str, Any], Tensors]:
     }
     examples = learner._history.examples()
     arrays = {
-        **_named("params", learner.params),
-        **_named("first_params", learner._first_params),
-        **_named("optimizer", jax.tree.leaves(learner._optimizer_state)),  # by number: the paths are Optax's own
+        **named("params", learner.params),
+        **named("first_params", learner._first_params),
+        **named("optimizer", jax.tree.leaves(learner._optimizer_state)),  # by number: the paths are Optax's own
         "examples.inputs": np.packbits(examples.inputs.astype(np.int8).reshape(-1, fields["n_inputs"]), axis=1),
         "examples.labels": examples.labels.astype(np.int8),
     }
@@ -79,42 +79,14 @@ def unpack(kind: type[NeuralLearner], fields: dict[str, Any], arrays: Tensors, o
     rng = np.random.Generator(_BIT_GENERATORS[fields["rng"]["bit_generator"]]())
     learner.start(domain, rng)
     rng.bit_generator.state = fields["rng"]
-    learner._first_params = _filled("first_params", learner.params, arrays)
-    learner.params = _filled("params", learner.params, arrays)
+    learner._first_params = filled("first_params", learner.params, arrays)
+    learner.params = filled("params", learner.params, arrays)
     learner.initial = learner._first_params if fields["has_initial"] else None
     learner.steps_taken, learner.least_margin = int(fields["steps_taken"]), float(fields["least_margin"])
     learner._history.append(_stored_examples(arrays, n_inputs))
     if learner.optimizer is not _MISSING_OPTIMIZER and "optimizer.0" in arrays:
-        learner._optimizer_state = _stored_optimizer_state(learner, arrays)
+        learner._optimizer_state = stored_optimizer_state(new_optimizer_state(learner._optimizer(), learner.params), arrays)
     return learner
-
-
-def _is_key(leaf: Any) -> bool:
-    return bool(jax.numpy.issubdtype(leaf.dtype, jax.dtypes.prng_key))
-
-
-def _named(prefix: str, tree: Params) -> Tensors:
-    return {
-        f"{prefix}.{jax.tree_util.keystr(path, simple=True, separator='.')}": np.asarray(
-            jax.random.key_data(leaf) if _is_key(leaf) else leaf
-        )
-        for path, leaf in jax.tree.leaves_with_path(tree)
-    }
-
-
-def _filled(prefix: str, template: Params, arrays: Tensors) -> Params:
-    """The template with the stored arrays in place of its own, which they must match one for one."""
-    wanted = _named(prefix, template)
-    for name in sorted({*wanted, *(name for name in arrays if name.startswith(f"{prefix}."))}):
-        own, stored = wanted.get(name), arrays.get(name)
-        if own is None or stored is None or (own.shape, own.dtype) != (stored.shape, stored.dtype):
-            raise InputError(f"the array {name[:80]!r} is missing or does not fit the learner's options")
-        if prefix != "optimizer" and not np.isfinite(stored).all():
-            raise InputError(f"the array {name!r} holds a number that is NaN or infinite")
-    leaves, structure = jax.tree.flatten(template)
-    stored_leaves = [jax.device_put(arrays[name]) for name in wanted]
-    pairs = zip(leaves, stored_leaves, strict=True)
-    return jax.tree.unflatten(structure, [jax.random.wrap_key_data(new) if _is_key(old) else new for old, new in pairs])
 
 
 def _stored_layers(arrays: Tensors, activation: str) -> Layers:
@@ -130,12 +102,3 @@ def _stored_examples(arrays: Tensors, n_inputs: int) -> Examples:
     if packed.shape != (len(labels), (n_inputs + 7) // 8) or labels.ndim != 1 or not np.isin(labels, (0, 1)).all():
         raise InputError("its examples are damaged")
     return Examples(np.unpackbits(packed, axis=1, count=n_inputs).view(np.int8), labels.astype(np.int8))
-
-
-def _stored_optimizer_state(learner: NeuralLearner, arrays: Tensors) -> Any:
-    leaves, structure = jax.tree.flatten(new_optimizer_state(learner._optimizer(), learner.params))
-    try:
-        return jax.tree.unflatten(structure, _filled("optimizer", leaves, arrays))
-    except InputError:  # as under another version of Optax; the weights are still good
-        warnings.warn("the saved optimiser state does not fit this optimiser, which starts afresh", stacklevel=1)
-        return None

@@ -1,6 +1,9 @@
 """A decoder-only transformer over tokens, with rotary positions and GELU. It knows nothing of any task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import equinox as eqx
 import jax
@@ -23,9 +26,14 @@ class Architecture:
     heads: int
     mlp_width: int
     rope_base: float = 10_000.0
+    lookback: int = 0
+    """Attention reads each token mixed with this many before it, by a learned weight for each feature."""
+    key_norm: bool = False
+    """Queries and keys are scaled to a fixed length."""
 
     def __post_init__(self) -> None:
         check_count("depth", self.depth, 1, 64)
+        check_count("lookback", self.lookback, 0, 64)
         for name in ("vocabulary", "width", "heads", "mlp_width"):
             check_count(name, getattr(self, name), 1, MAX_WEIGHTS)
         check_number("rope_base", self.rope_base, above_zero=True)
@@ -36,7 +44,41 @@ class Architecture:
 
     @property
     def n_weights(self) -> int:
-        return self.width * (2 * self.vocabulary + 1 + self.depth * (4 * self.width + 2 * self.mlp_width + 2))
+        in_a_block = 4 * self.width + 2 * self.mlp_width + 2 + self.lookback
+        return self.width * (2 * self.vocabulary + 1 + self.depth * in_a_block)
+
+    @property
+    def head_size(self) -> int:
+        return self.width // self.heads
+
+    @property
+    def query_gain(self) -> float:
+        """At length 1 for each feature, queries and keys could not single out one position among hundreds."""
+        return 2.25 if self.key_norm else 1.0
+
+
+class Cache(NamedTuple):
+    """What one block keeps of the tokens so far, each (batch, position, ...)."""
+
+    keys: Array
+    values: Array
+    normed: Array
+    """Its first ``lookback`` positions are zeros that come before the sequence."""
+
+
+Attention = Callable[[Array, Array, Array], Array]
+"""Causal, from queries, keys and values, each (batch, length, heads, size)."""
+standard_attention: Attention = partial(jax.nn.dot_product_attention, is_causal=True)
+fused_attention: Attention = partial(jax.nn.dot_product_attention, is_causal=True, implementation="cudnn")
+
+
+def cpu_attention(queries: Array, keys: Array, values: Array) -> Array:
+    """It divides by the sum after the product with the values. On a CPU, that makes a training step a third shorter."""
+    queries, keys, values = (part.swapaxes(1, 2) for part in (queries, keys, values))
+    length, size = queries.shape[2:]
+    scores = (queries * size**-0.5) @ keys.swapaxes(2, 3) + np.triu(np.full((length, length), -1e30, np.float32), 1)
+    weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(axis=-1, keepdims=True)))
+    return ((weights @ values) / weights.sum(axis=-1, keepdims=True)).swapaxes(1, 2).astype(values.dtype)
 
 
 def rope(vectors: Array, positions: Array, base: float) -> Array:
@@ -51,7 +93,7 @@ def rope(vectors: Array, positions: Array, base: float) -> Array:
     return jnp.concatenate([first * cos - second * sin, first * sin + second * cos], axis=-1).astype(vectors.dtype)
 
 
-def _normalised(values: Array, gain: Array) -> Array:
+def _normalised(values: Array, gain: Array | float) -> Array:
     """RMSNorm."""
     mean_square = jnp.mean(jnp.square(values.astype(jnp.float32)), axis=-1, keepdims=True)
     return values * jax.lax.rsqrt(mean_square + 1e-6).astype(values.dtype) * gain
@@ -71,6 +113,7 @@ class Block(eqx.Module):
     mlp_gain: Array
     mlp_in: Array
     mlp_out: Array
+    lookback: Array | None
     architecture: Architecture = eqx.field(static=True)
 
     def __init__(self, architecture: Architecture, rng: np.random.Generator) -> None:
@@ -81,21 +124,43 @@ class Block(eqx.Module):
         self.attention_out = _random_matrix(rng, width, width, (width * sublayers) ** -0.5)
         self.mlp_in = _random_matrix(rng, width, mlp_width)
         self.mlp_out = _random_matrix(rng, mlp_width, width, (mlp_width * sublayers) ** -0.5)
+        self.lookback = _random_matrix(rng, architecture.lookback, width, 0.3) if architecture.lookback else None
 
-    def __call__(self, stream: Array, positions: Array, last_only: bool = False) -> Array:
-        queries, keys, values = self.project(stream, positions)
+    def __call__(self, stream: Array, positions: Array, attention: Attention, last_only: bool = False) -> tuple[Array, Cache]:
+        normed = jnp.pad(_normalised(stream, self.attention_gain), [(0, 0), (self.architecture.lookback, 0), (0, 0)])
+        queries, keys, values = self._project(normed, positions)
         if last_only:  # which sees every position, and so needs no mask
-            stream, queries = stream[:, -1:], queries[:, -1:]
-        return self.combine(stream, jax.nn.dot_product_attention(queries, keys, values, is_causal=not last_only))
+            stream, attended = stream[:, -1:], jax.nn.dot_product_attention(queries[:, -1:], keys, values)
+        else:
+            attended = attention(queries, keys, values)
+        return self._combine(stream, attended), Cache(keys, values, normed)
 
-    def project(self, stream: Array, positions: Array) -> tuple[Array, Array, Array]:
-        """Queries, keys and values, each (batch, length, heads, size). Those of a token do not change later."""
-        projected = _normalised(stream, self.attention_gain) @ self.query_key_value
-        queries, keys, values = jnp.split(projected.reshape(*stream.shape[:2], 3 * self.architecture.heads, -1), 3, 2)
-        base = self.architecture.rope_base
-        return rope(queries, positions, base), rope(keys, positions, base), values
+    def extend(self, stream: Array, positions: Array, cache: Cache) -> tuple[Array, Cache]:
+        """One token for each row, (batch, 1, width), at that row's position."""
+        rows, back = jnp.arange(len(stream)), self.architecture.lookback
+        normed = cache.normed.at[rows, positions + back].set(_normalised(stream[:, 0], self.attention_gain))
+        window = normed[rows[:, None], positions[:, None] + jnp.arange(back + 1)]
+        query, key, value = self._project(window, positions[:, None])
+        keys, values = cache.keys.at[rows, positions].set(key[:, 0]), cache.values.at[rows, positions].set(value[:, 0])
+        seen = (jnp.arange(keys.shape[1]) <= positions[:, None])[:, None, None]
+        attended = jax.nn.dot_product_attention(query, keys, values, mask=seen)
+        return self._combine(stream, attended), Cache(keys, values, normed)
 
-    def combine(self, stream: Array, attended: Array) -> Array:
+    def _project(self, normed: Array, positions: Array) -> tuple[Array, Array, Array]:
+        """Queries, keys and values, each (batch, length, heads, size), of all but the first ``lookback`` tokens."""
+        architecture, back = self.architecture, self.architecture.lookback
+        mixed = normed[:, back:]
+        if self.lookback is not None:
+            mixed += sum(self.lookback[lag] * normed[:, back - 1 - lag : -1 - lag] for lag in range(back))
+        queries, keys, values = (
+            (mixed @ part).reshape(*mixed.shape[:2], architecture.heads, -1)
+            for part in jnp.split(self.query_key_value, 3, axis=1)
+        )
+        if architecture.key_norm:
+            queries, keys = _normalised(queries, architecture.query_gain), _normalised(keys, 1.0)
+        return rope(queries, positions, architecture.rope_base), rope(keys, positions, architecture.rope_base), values
+
+    def _combine(self, stream: Array, attended: Array) -> Array:
         stream = stream + attended.reshape(stream.shape) @ self.attention_out
         return stream + jax.nn.gelu(_normalised(stream, self.mlp_gain) @ self.mlp_in) @ self.mlp_out
 
@@ -121,10 +186,30 @@ class Decoder(eqx.Module):
         self.final_gain = jnp.asarray(np.ones(architecture.width, np.float32))
         self.unembedding = _random_matrix(rng, architecture.width, architecture.vocabulary)
 
-    def __call__(self, tokens: Array, positions: Array | None = None, *, last_only: bool = False) -> Array:
+    @property
+    def architecture(self) -> Architecture:
+        return self.blocks[0].architecture
+
+    def __call__(self, tokens: Array, positions: Array | None = None, *, last_only: bool = False, attention: Attention = standard_attention) -> Array:
         """``positions`` count from 0 unless given. ``last_only`` skips the work that only earlier logits need."""
         positions = jnp.arange(tokens.shape[1]) if positions is None else positions
         stream = self.embedding[tokens]
         for number, block in enumerate(self.blocks, 1):
-            stream = block(stream, positions, last_only and number == len(self.blocks))
+            stream = block(stream, positions, attention, last_only and number == len(self.blocks))[0]
         return _normalised(stream, self.final_gain) @ self.unembedding
+
+    def caches(self, tokens: Array, room: int) -> list[Cache]:
+        """What ``extend`` needs to go on from any of these tokens, up to ``room`` positions."""
+        stream, caches, extra = self.embedding[tokens], [], (0, room - tokens.shape[1])
+        for block in self.blocks:
+            stream, cache = block(stream, jnp.arange(tokens.shape[1]), standard_attention)
+            caches.append(Cache(*(jnp.pad(part, [(0, 0), extra, *[(0, 0)] * (part.ndim - 2)]) for part in cache)))
+        return caches
+
+    def extend(self, tokens: Array, positions: Array, caches: list[Cache]) -> tuple[Array, list[Cache]]:
+        """The logits after one more token in each row, which stands at that row's position."""
+        stream, extended = self.embedding[tokens[:, None]], []
+        for block, cache in zip(self.blocks, caches, strict=True):
+            stream, cache = block.extend(stream, positions, cache)
+            extended.append(cache)
+        return _normalised(stream[:, 0], self.final_gain) @ self.unembedding, extended

@@ -14,6 +14,7 @@ from teachsim.registry.catalog import EXPERIMENTS
 from teachsim.registry.plugins import load_plugins
 
 if TYPE_CHECKING:
+    from teachsim.core.task import Task
     from teachsim.loop.record import Record
 
 
@@ -41,7 +42,7 @@ def run(
         for trial_seed in range(seed, seed + seeds):
             path = None if save is None else save.replace("{seed}", str(trial_seed))
             with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
-                pupil: Any = learner if path is None else _learner_to_save(learner, path)
+                pupil: Any = learner if path is None else _learner_to_save(learner, teachsim.make_task(task, seed=trial_seed), path)
                 record = teachsim.run(
                     task, pupil, teacher, seed=trial_seed, budget=budget, stop=stop, schedule=schedule
                 )
@@ -55,11 +56,11 @@ def run(
     raise typer.Exit(int(failed))
 
 
-def _learner_to_save(spec: str, path: str) -> Any:
+def _learner_to_save(spec: str, task: "Task", path: str) -> Any:
     from teachsim.registry.building import build_learner
     from teachsim.saving import check_saving
 
-    learner = build_learner(spec).piece
+    learner = build_learner(spec, task).piece
     check_saving(learner, path)
     vars(learner)["name"] = spec  # what the record calls it
     return learner

@@ -22,6 +22,8 @@ class Domain:
     _hints: Mapping[str, Any] = field(default_factory=dict, repr=False)
     _history: History = field(default_factory=History, repr=False)
     hints_taken: dict[str, Any] = field(default_factory=dict, repr=False)
+    tokens: tuple[str, ...] | None = field(default=None, repr=False)
+    """Where an input is a row of token numbers, what each number stands for."""
 
     def hint(self, name: str) -> Any:
         """A piece of side information, such as ``"order"``, or None. Taking it goes into the record."""
@@ -63,6 +65,8 @@ class Learner(BaseLearner):
     """``copy.deepcopy`` gives a learner that goes on by itself."""
     cheap: bool = False
     """It can be refitted and checked after every example of a long stream."""
+    planned_samples: int | None = None
+    """The length of its training schedule, if it has one. That is then the default budget."""
 
     @abstractmethod
     def start(self, domain: Domain, rng: np.random.Generator) -> None:

@@ -12,6 +12,7 @@ _MEANINGS = {
     "history": "a learner that is not streaming",
     "levels": "a task with difficulty levels",
     "linear": "a learner with linear hypotheses",
+    "logic": "a logic task",
     "scores": "a learner whose hypotheses have scores",
 }
 

@@ -26,6 +26,8 @@ class Task(ABC):
     """The names that ``sample`` takes. The first is the default."""
     n_inputs: int | None = None
     input_names: tuple[str, ...] | None = None
+    tokens: tuple[str, ...] | None = None
+    """Where an input is a row of token numbers, what each number stands for."""
 
     @property
     def levels(self) -> tuple[str, ...]:

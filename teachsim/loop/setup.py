@@ -73,10 +73,10 @@ def prepare(
         if task_name and isinstance(task, Task)
         else build_task(task, random_stream(seed, "task"))
     )
-    named_learner, named_teacher = build_learner(learner), build_teacher(teacher)
+    named_learner, named_teacher = build_learner(learner, named_task.piece), build_teacher(teacher)
     target = named_task.piece
     with _refusing(f"task {named_task.name!r}"):
-        domain = Domain(target.n_inputs, target.input_names, target.hints(), target.new_history())
+        domain = Domain(target.n_inputs, target.input_names, target.hints(), target.new_history(), tokens=target.tokens)
     _check_pairing(named_task, named_learner, named_teacher, domain)
     pupil, stream = named_learner.piece, isinstance(named_teacher.piece, StreamTeacher)
     if options.transcript and pupil.streaming:
@@ -155,6 +155,8 @@ def _checkpoint_grid(given: str | Sequence[int] | None, budget: int) -> Grid | N
 def _default_budget(learner: BaseLearner, stream: bool, skips: bool) -> int:
     if not isinstance(learner, Learner):
         return 1_000_000
+    if learner.planned_samples is not None:
+        return learner.planned_samples
     if skips and "few-mistakes" in learner.offers:
         return 10**18  # the draws between its mistakes are skipped
     if stream:

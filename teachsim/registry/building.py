@@ -17,6 +17,7 @@ from teachsim.core.pairing import as_words
 from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher
 from teachsim.registry.adapters import CallableTeacher, FunctionLearner, GeneratorLearner
+from teachsim.registry.builtins import STAND_INS
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog, Entry
 from teachsim.registry.specs import Spec, bind, parameters, with_keywords
 
@@ -81,8 +82,17 @@ def _is_seeded(source: Callable[..., Any]) -> bool:
     return "rng" in parameters(source)
 
 
-def build_learner(given: object) -> Named[BaseLearner]:
-    name, made, entry = _build(LEARNERS, given)
+def learner_spec(given: str, task: Task | None) -> Spec:
+    """What a learner's spec means on this task."""
+    spec = Spec.parse(given)
+    for (name, offer), stand_in in STAND_INS.items():
+        if name == spec.name and task is not None and offer in task.offers:
+            return Spec(stand_in, spec.options)
+    return spec
+
+
+def build_learner(given: object, task: Task | None = None) -> Named[BaseLearner]:
+    name, made, entry = _build(LEARNERS, given, learner_spec(given, task) if isinstance(given, str) else None)
     if isinstance(made, Learner | ActiveLearner):
         learner: BaseLearner = made
     elif hasattr(made, "fit") and hasattr(made, "get_params"):  # a scikit-learn estimator
@@ -117,9 +127,9 @@ def _copy_of(teacher: T, name: str) -> T:
         raise InputError(f"teacher {name!r} has no start method, and cannot be copied: {error}") from error
 
 
-def _build(catalog: Catalog, given: Any) -> tuple[str, Any, Entry]:
+def _build(catalog: Catalog, given: Any, spec: Spec | None = None) -> tuple[str, Any, Entry]:
     if isinstance(given, str):
-        name, spec = given, Spec.parse(given)
+        name, spec = given, spec or Spec.parse(given)
         entry = catalog.find(spec.name)
     else:
         # A registered function that is passed as an object keeps its name and what it declared.

@@ -8,8 +8,10 @@ TASKS = {
     "disjunction": "teachsim.tasks.logic:disjunction",
     "dnf": "teachsim.tasks.logic:dnf",
     "file": "teachsim.tasks.files:file_task",
+    "finite-logic": "teachsim.logic.finite:finite_logic",
     "formula": "teachsim.tasks.typed:formula_task",
     "horn": "teachsim.tasks.logic:horn",
+    "logic": "teachsim.logic.task:logic",
     "majority": "teachsim.tasks.halfspaces:majority",
     "monotone-dnf": "teachsim.tasks.logic:monotone_dnf",
     "parity": "teachsim.tasks.logic:parity",
@@ -25,6 +27,7 @@ LEARNERS = {
     "halving": "teachsim.agents.learners.halving:Halving",
     "horn": "teachsim.agents.learners.horn:Horn",
     "logistic": "teachsim.agents.neural.logistic:Logistic",
+    "logic-transformer": "teachsim.agents.reasoning.learner:LogicTransformer",
     "max-margin": "teachsim.agents.learners.max_margin:MaxMargin",
     "mlp": "teachsim.agents.neural.mlp:Mlp",
     "monotone-dnf": "teachsim.agents.learners.monotone_dnf:MonotoneDnf",
@@ -40,13 +43,20 @@ LEARNERS = {
     "winnow": "teachsim.agents.learners.winnow:Winnow",
 }
 
-SAVERS = dict.fromkeys(("logistic", "mlp", "transformer"), "teachsim.agents.neural.saving")
+STAND_INS = {("transformer", "logic"): "logic-transformer"}
+"""On a task that offers the second word, the learner of the first name is this one, which has its own options."""
+
+SAVERS = {
+    **dict.fromkeys(("logistic", "mlp", "transformer"), "teachsim.agents.neural.saving"),
+    "logic-transformer": "teachsim.agents.reasoning.saving",
+}
 """The learners that can be saved, each with the module that packs and unpacks its state."""
 
 TEACHERS = {
     "adversarial": "teachsim.agents.teachers.adversarial:Adversarial",
     "greedy-lookahead": "teachsim.agents.teachers.lookahead:GreedyLookahead",
     "iterative": "teachsim.agents.teachers.iterative:Iterative",
+    "logic-search": "teachsim.agents.teachers.logic_search:LogicSearch",
     "mix": "teachsim.agents.teachers.mix:Mix",
     "optimal": "teachsim.agents.teachers.lookahead:Optimal",
     "first-counterexample": "teachsim.agents.teachers.counterexamples:FirstCounterexample",

@@ -14,7 +14,7 @@ import cloudpickle
 from teachsim.core.errors import InputError
 from teachsim.core.task import Task
 from teachsim.loop.setup import Options, prepare, random_stream
-from teachsim.registry.building import build_task, options_of, task_spec
+from teachsim.registry.building import build_task, learner_spec, options_of, task_spec
 from teachsim.registry.catalog import CATALOGS, LEARNERS, TASKS, TEACHERS, Catalog
 from teachsim.registry.specs import Spec, bind, format_value, with_keywords
 from teachsim.sweeps.fingerprint import fingerprint
@@ -57,12 +57,16 @@ class Cell:
         return {**{kind: vars(piece) for kind, piece in pieces.items()}, "options": vars(self.options)}
 
 
+_FILE_OPTIONS = {"file": "path", "logic": "words", "finite-logic": "words"}
+"""The tasks that read a file, each with the option that names it."""
+
+
 class CellMaker:
     """Makes the cells of one sweep. It builds each task once, and reads each file and plugin once."""
 
     def __init__(self, folder: str = "") -> None:
         self._folder = folder
-        self._pieces: dict[tuple[str, str], Piece] = {}
+        self._pieces: dict[tuple[str, str, str], Piece] = {}
         self._digests: dict[tuple[str, str], str] = {}
         self._last_task: tuple[str, Task, Piece, bytes | None] | None = None
 
@@ -71,31 +75,33 @@ class CellMaker:
         built, task_piece, pickled = self._task(task, seed)
         setup = prepare(built, learner, teacher, seed, options, task_name=task)
         settled = replace(options, budget=setup.budget, schedule=str(setup.schedule))
-        return Cell(task_piece, self._piece(LEARNERS, learner), self._piece(TEACHERS, teacher), settled, pickled)
+        learner_piece = self._piece(LEARNERS, learner, learner_spec(learner, built))
+        return Cell(task_piece, learner_piece, self._piece(TEACHERS, teacher, Spec.parse(teacher)), settled, pickled)
 
     def _task(self, given: str, seed: int) -> tuple[Task, Piece, bytes | None]:
         if self._last_task is None or self._last_task[0] != given:
             is_beside = given not in TASKS and os.path.isfile(os.path.join(self._folder, given))
             spec = Spec("file", {"path": given}) if is_beside else task_spec(given)
-            path = spec.options.get("path") if spec.name == "file" else None
+            path = spec.options.get(option := _FILE_OPTIONS.get(spec.name, ""))
+            path = None if option == "words" and str(path).isdecimal() else path  # a count of the built-in ones
             found = None if path is None else locate(path, self._folder)
             before = _digest_of_file(found)
-            located = given if found == path else str(Spec("file", {**spec.options, "path": str(found)}))
+            located = given if found == path else str(Spec(spec.name, {**spec.options, option: str(found)}))
             task = build_task(located, random_stream(seed, "task")).piece
             if before != _digest_of_file(found):
                 raise InputError(f"{path} changed while it was being read")
             if path is None:
                 self._last_task = given, task, self._resolve(TASKS, given, spec), None
             else:
-                spec = Spec("file", {**spec.options, "path": os.path.normpath(path)})
+                spec = Spec(spec.name, {**spec.options, option: os.path.normpath(path)})
                 piece = replace(self._resolve(TASKS, given, spec), content=before)
                 self._last_task = given, task, piece, cloudpickle.dumps(task)
         return self._last_task[1:]
 
-    def _piece(self, catalog: Catalog, given: str) -> Piece:
-        if (catalog.kind, given) not in self._pieces:
-            self._pieces[catalog.kind, given] = self._resolve(catalog, given, Spec.parse(given))
-        return self._pieces[catalog.kind, given]
+    def _piece(self, catalog: Catalog, given: str, spec: Spec) -> Piece:
+        if (key := (catalog.kind, given, spec.name)) not in self._pieces:
+            self._pieces[key] = self._resolve(catalog, given, spec)
+        return self._pieces[key]
 
     def _resolve(self, catalog: Catalog, given: str, spec: Spec) -> Piece:
         entry = catalog.find(spec.name)

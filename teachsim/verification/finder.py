@@ -49,6 +49,14 @@ class NotOffered(Intractable):
     """This method does not answer this kind of question."""
 
 
+def check_request(n: object, order: str) -> None:
+    """The arguments of ``Errors.counterexamples``, which come from a user's teacher."""
+    if order not in ORDERS:
+        raise unknown("order of counterexamples", order, ORDERS)
+    if not isinstance(n, int | np.integer) or n < 1:
+        raise InputError(f"the number of counterexamples must be a whole number from 1, not {n!r}")
+
+
 class FoundErrors(Errors):
     """Asks each method in turn until one answers, and rechecks every error against both sides."""
 
@@ -85,10 +93,7 @@ class FoundErrors(Errors):
         return self._verdict
 
     def counterexamples(self, n: int, order: str, rng: np.random.Generator) -> Inputs:
-        if order not in ORDERS:
-            raise unknown("order of counterexamples", order, ORDERS)
-        if not isinstance(n, int | np.integer) or n < 1:
-            raise InputError(f"the number of counterexamples must be a whole number from 1, not {n!r}")
+        check_request(n, order)
         arguments = (int(n), rng) if order == "random" else (int(n),)
         try:
             found: Inputs = self._ask(lambda finder: getattr(finder, order)(*arguments))[0]

@@ -1,0 +1,1 @@
+"""The transformer on logic tasks: its settings, its training, and its decoding."""

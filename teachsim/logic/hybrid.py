@@ -1,0 +1,47 @@
+"""A model that proposes and a checker that decides."""
+
+import numpy as np
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Labels
+from teachsim.logic.checker import check_trace
+from teachsim.logic.model import NO_ANSWER, Answerer, TraceModel
+from teachsim.logic.problem import Problem
+from teachsim.logic.vocabulary import Rows, Vocabulary
+
+
+class Hybrid(Answerer):
+    """Answers only with a trace that the checker accepts, so it is never wrong. Otherwise it abstains.
+
+    The first of ``attempts`` is greedy, and the others are drawn at ``temperature``. To the verifier, an abstention
+    is a mistake.
+    """
+
+    def __init__(self, model: TraceModel, attempts: int = 8, temperature: float = 1.5) -> None:
+        if not isinstance(model, TraceModel) or not model.writes_traces:
+            raise InputError("a hybrid needs a model that writes traces, such as a transformer's hypothesis()")
+        if attempts < 1 or not 0 < temperature < np.inf:
+            raise InputError(f"attempts must be 1 or more and temperature above 0, not {attempts} and {temperature}")
+        self.model, self.attempts, self.temperature = model, attempts, temperature
+        self.vocabulary, self.judged_by = model.vocabulary, model.judged_by
+
+    def answers(self, prompts: Rows) -> Labels:
+        found = np.full(len(prompts), NO_ANSWER, np.int8)
+        for attempt in range(self.attempts):
+            if len(left := np.flatnonzero(found == NO_ANSWER)):
+                outputs = self.model.write(prompts[left], self.temperature if attempt else 0.0, attempt)
+                found[left] = checked_answers(self.vocabulary, prompts[left], outputs)
+        return found
+
+    def coverage(self, prompts: Rows) -> float:
+        """The share of these problems that it answers."""
+        return float(np.mean(self.answers(prompts) != NO_ANSWER))
+
+
+def checked_answers(vocabulary: Vocabulary, prompts: Rows, outputs: Rows) -> Labels:
+    """The answer of each valid trace, and ``NO_ANSWER`` for the others."""
+    checks = (
+        check_trace(Problem.from_tokens(vocabulary.decode(prompt)), vocabulary.decode(output))
+        for prompt, output in zip(prompts, outputs, strict=True)
+    )
+    return np.array([check.answer if check.valid else NO_ANSWER for check in checks], np.int8)

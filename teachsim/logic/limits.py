@@ -1,0 +1,47 @@
+"""How large the problems of a logic task may be."""
+
+from dataclasses import dataclass
+
+from teachsim.core.errors import InputError
+
+MAX_PREDICATES = 60
+MAX_BODY = 3
+RULES_PER_PREDICATE = 4
+"""Neither recipe draws more."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A recipe draws ``min_predicates`` or more. A problem need not mention them all, so the domain has no least."""
+
+    min_predicates: int
+    max_predicates: int
+    max_rules: int
+    max_depth: int
+
+    def __post_init__(self) -> None:
+        for name, least, most in (
+            ("max_predicates", 1, MAX_PREDICATES),
+            ("min_predicates", 1, self.max_predicates),
+            ("max_rules", 0, RULES_PER_PREDICATE * MAX_PREDICATES),
+            ("max_depth", 0, MAX_PREDICATES),
+        ):
+            if not least <= getattr(self, name) <= most:
+                raise InputError(f"{name} must be from {least} to {most}, not {getattr(self, name)}")
+
+    @property
+    def deepest(self) -> int:
+        """The greatest depth that a problem can have."""
+        return min(self.max_depth, self.max_predicates - 1, self.max_rules)
+
+    def __str__(self) -> str:
+        return f"problems with at most {self.max_predicates} predicates, {self.max_rules} rules and depth {self.deepest}"
+
+
+PRESETS = {
+    "quick": (Limits(3, 4, 4, 6), 4),
+    "cpu": (Limits(5, 6, 8, 6), 6),
+    "large": (Limits(5, 10, 20, 6), 10),
+    "paper": (Limits(5, 20, 40, 6), 150),
+}
+"""Each with its number of words."""

@@ -1,0 +1,83 @@
+"""Hypotheses that answer logic problems in tokens, and so may give no answer at all."""
+
+from abc import abstractmethod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from teachsim.core.errors import InputError
+from teachsim.core.examples import Inputs, Labels, Mask
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.logic.vocabulary import ANSWER, NO, YES, Rows, Vocabulary
+
+NO_ANSWER = -1
+CLEAR_LEAD = 0.01
+"""A token that leads by less in a teacher-forced pass settles nothing, and the model's own decoding decides."""
+
+
+class Answerer(Hypothesis):
+    vocabulary: Vocabulary
+
+    @abstractmethod
+    def answers(self, prompts: Rows) -> Labels:
+        """1 for yes, 0 for no, or ``NO_ANSWER``."""
+
+    def predict(self, inputs: Inputs) -> Labels:
+        """No answer is 0 here. The logic tasks count it as a mistake."""
+        return (self.answers(inputs) == 1).astype(np.int8)
+
+    def mistakes(self, prompts: Rows, labels: Labels, traces: Rows) -> Mask:
+        return np.not_equal(self.answers(prompts), labels)
+
+    def check_vocabulary(self, used: Vocabulary) -> None:
+        """A task may use the first few of the model's words."""
+        if self.vocabulary.words[: len(used.words)] != used.words:
+            raise InputError(
+                f"the model has {len(self.vocabulary.words)} words, which do not begin with the task's {len(used.words)}"
+            )
+
+
+class TraceModel(Answerer):
+    """It continues a prompt, token by token. Its answer is the token after the first ``Answer:``."""
+
+    writes_traces: bool
+    """False in direct mode, where it is trained to write only the answer."""
+
+    @abstractmethod
+    def write(self, prompts: Rows, temperature: float = 0.0, attempt: int = 0) -> Rows:
+        """What follows each prompt, up to its answer or the length of the longest valid trace.
+
+        It is greedy at temperature 0. Above that, the draws are fixed by the prompt and ``attempt``.
+        """
+
+    @abstractmethod
+    def leads(self, prompts: Rows, outputs: Rows) -> NDArray[np.float32]:
+        """By teacher forcing: the least amount by which a token of each output beats the best other logit."""
+
+    def answers(self, prompts: Rows) -> Labels:
+        return stated_answers(self.write(prompts))
+
+    def reference_leads(self, prompts: Rows, labels: Labels, traces: Rows) -> NDArray[np.float32]:
+        """Above 0, its greedy output is the reference one."""
+        return self.leads(prompts, traces if self.writes_traces else direct_outputs(labels))
+
+    def mistakes(self, prompts: Rows, labels: Labels, traces: Rows) -> Mask:
+        return self.mistakes_given(self.reference_leads(prompts, labels, traces), prompts, labels)
+
+    def mistakes_given(self, leads: NDArray[np.float32], prompts: Rows, labels: Labels) -> Mask:
+        """Only the prompts that the reference leads do not settle are decoded."""
+        wrong = np.zeros(len(prompts), np.bool_)
+        if (unsettled := ~(leads > CLEAR_LEAD)).any():
+            wrong[unsettled] = self.answers(prompts[unsettled]) != labels[unsettled]
+        return wrong
+
+
+def direct_outputs(labels: Labels) -> Rows:
+    return np.stack([np.full(len(labels), ANSWER), np.where(labels == 1, YES, NO)], axis=1).astype(np.int16)
+
+
+def stated_answers(outputs: Rows) -> Labels:
+    padded = np.pad(outputs, [(0, 0), (0, 2)])
+    marks = padded == ANSWER
+    token = padded[np.arange(len(padded)), marks.argmax(axis=1) + 1] * marks.any(axis=1)
+    return np.select([token == YES, token == NO], [1, 0], NO_ANSWER).astype(np.int8)
