@@ -8,7 +8,7 @@ run: setup
 	$(BIN)/python experiments/equivalence_queries.py
 
 paper: setup
-	@for script in lower_bounds gradient_flow max_margin_samples teaching_sets unlearning; do \
+	@for script in lower_bounds gradient_flow max_margin_samples teaching_sets unlearning logic_traces; do \
 		$(BIN)/python experiments/$$script.py || exit; done
 
 test: lint

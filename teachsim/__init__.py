@@ -3,9 +3,10 @@
 The names in ``__all__`` are the public API. Each is imported on first use, so ``import teachsim`` is instant.
 """
 
-from importlib import import_module
 from pkgutil import extend_path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from teachsim.lazy import lazy_exports
 
 # In a checkout, agents/, envs/ and experiments/ lie outside this folder; an installed copy has them.
 __path__ = extend_path(__path__, __name__)
@@ -69,17 +70,6 @@ _PUBLIC = {
     "tasks.cube": ["CubeTask"],
     "verifying": ["verify"],
 }
-_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_HOMES)
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'teachsim' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"teachsim.{_HOMES[name]}"), name)
-        return globals()[name]
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    __all__, __getattr__, __dir__ = lazy_exports(globals(), _PUBLIC)

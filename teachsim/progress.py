@@ -40,8 +40,8 @@ class Progress:
         if self._bars is not None:
             self._bars.stop()
 
-    def advance(self, label: str = "") -> None:
-        self._done += 1
+    def advance(self, label: str = "", steps: int = 1) -> None:
+        self._done += steps
         self._label = label
         self._show()
 

@@ -85,7 +85,9 @@ def unpack(kind: type[NeuralLearner], fields: dict[str, Any], arrays: Tensors, o
     learner.steps_taken, learner.least_margin = int(fields["steps_taken"]), float(fields["least_margin"])
     learner._history.append(_stored_examples(arrays, n_inputs))
     if learner.optimizer is not _MISSING_OPTIMIZER and "optimizer.0" in arrays:
-        learner._optimizer_state = stored_optimizer_state(new_optimizer_state(learner._optimizer(), learner.params), arrays)
+        learner._optimizer_state = stored_optimizer_state(
+            new_optimizer_state(learner._optimizer(), learner.params), arrays
+        )
     return learner
 
 

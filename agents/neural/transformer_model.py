@@ -126,7 +126,9 @@ class Block(eqx.Module):
         self.mlp_out = _random_matrix(rng, mlp_width, width, (mlp_width * sublayers) ** -0.5)
         self.lookback = _random_matrix(rng, architecture.lookback, width, 0.3) if architecture.lookback else None
 
-    def __call__(self, stream: Array, positions: Array, attention: Attention, last_only: bool = False) -> tuple[Array, Cache]:
+    def __call__(
+        self, stream: Array, positions: Array, attention: Attention, last_only: bool = False
+    ) -> tuple[Array, Cache]:
         normed = jnp.pad(_normalised(stream, self.attention_gain), [(0, 0), (self.architecture.lookback, 0), (0, 0)])
         queries, keys, values = self._project(normed, positions)
         if last_only:  # which sees every position, and so needs no mask
@@ -190,7 +192,14 @@ class Decoder(eqx.Module):
     def architecture(self) -> Architecture:
         return self.blocks[0].architecture
 
-    def __call__(self, tokens: Array, positions: Array | None = None, *, last_only: bool = False, attention: Attention = standard_attention) -> Array:
+    def __call__(
+        self,
+        tokens: Array,
+        positions: Array | None = None,
+        *,
+        last_only: bool = False,
+        attention: Attention = standard_attention,
+    ) -> Array:
         """``positions`` count from 0 unless given. ``last_only`` skips the work that only earlier logits need."""
         positions = jnp.arange(tokens.shape[1]) if positions is None else positions
         stream = self.embedding[tokens]

@@ -9,9 +9,9 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from teachsim.agents.neural.transformer_model import Decoder
 from teachsim.logic.vocabulary import Rows, lengths
 
+from ..neural.transformer_model import Decoder
 from . import kernel
 from .lanes import LANES
 
@@ -35,7 +35,9 @@ class CpuEngine:
         outputs = np.zeros((len(prompts), limits.max(initial=0)), np.int16)
         self._run(
             lengths(prompts) + limits,
-            lambda w, m, part: kernel.write(w, m, prompts[part].copy(), limits[part], temperature, seeds[part], outputs[part]),
+            lambda w, m, part: kernel.write(
+                w, m, prompts[part].copy(), limits[part], temperature, seeds[part], outputs[part]
+            ),
         )
         return outputs
 
@@ -58,12 +60,15 @@ def _padded(array: Any, *axes: int) -> NDArray[np.float32]:
     return np.pad(array, extra)
 
 
-def _rope_tables(model: Decoder, room: int) -> dict[str, NDArray[np.float32]]:
+def _rope_tables(model: Decoder, room: int) -> dict[str, Any]:
     architecture = model.architecture
     half = architecture.head_size // 2
     speeds = (architecture.rope_base ** -(np.arange(half) / half)).astype(np.float32)
     angles = (np.arange(room, dtype=np.float32)[:, None] * speeds).astype(np.float64)
-    return {"cos": _padded(np.tile(np.cos(angles), 2), 1), "sin": _padded(np.hstack([-np.sin(angles), np.sin(angles)]), 1)}
+    return {
+        "cos": _padded(np.tile(np.cos(angles), 2), 1),
+        "sin": _padded(np.hstack([-np.sin(angles), np.sin(angles)]), 1),
+    }
 
 
 def _packed(model: Decoder, room: int) -> kernel.Weights:

@@ -7,14 +7,14 @@ import jax
 import numpy as np
 from numpy.typing import NDArray
 
-from teachsim.agents.neural.runtime import start_jax
-from teachsim.agents.neural.transformer_model import Decoder
 from teachsim.core.errors import InputError
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.logic.chaining import longest_trace, solve_rows
 from teachsim.logic.model import TraceModel
 from teachsim.logic.vocabulary import Rows, Vocabulary, fitted, lengths
 
+from ..neural.runtime import start_jax
+from ..neural.transformer_model import Decoder
 from .cpu_engine import CpuEngine
 from .jax_engine import JaxEngine
 

@@ -10,9 +10,9 @@ import numpy as np
 from jax import Array
 from numpy.typing import NDArray
 
-from teachsim.agents.neural.transformer_model import Decoder
 from teachsim.logic.vocabulary import ANSWER, PAD, Rows, lengths
 
+from ..neural.transformer_model import Decoder
 from .batches import joined
 
 
@@ -25,7 +25,9 @@ class JaxEngine:
     def leads(self, prompts: Rows, outputs: Rows) -> NDArray[np.float32]:
         leads = np.zeros(len(prompts), np.float32)
         for (width,), part in self._groups(lengths(prompts) + lengths(outputs)):
-            leads[part] = np.asarray(_leads(self._model, *joined(prompts[part], outputs[part], self._rows, width)))[: len(part)]
+            leads[part] = np.asarray(_leads(self._model, *joined(prompts[part], outputs[part], self._rows, width)))[
+                : len(part)
+            ]
         return leads
 
     def write(self, prompts: Rows, limits: NDArray[np.int64], temperature: float, seeds: NDArray[np.uint32]) -> Rows:
@@ -56,7 +58,9 @@ def _leads(model: Decoder, tokens: Array, asked: Array) -> Array:
 
 
 @partial(jax.jit, static_argnames="steps")
-def _write(model: Decoder, tokens: Array, asked: Array, limits: Array, seeds: Array, temperature: Array, steps: int) -> Array:
+def _write(
+    model: Decoder, tokens: Array, asked: Array, limits: Array, seeds: Array, temperature: Array, steps: int
+) -> Array:
     keys = jax.vmap(jax.random.key)(seeds)
 
     def next_token(state: Any) -> Any:

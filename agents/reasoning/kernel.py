@@ -8,13 +8,12 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
+from teachsim.compiling import kernel, part
 from teachsim.logic.vocabulary import ANSWER
 
 from .lanes import LANES, exp, largest, load, maximum, multiply_add, spread, spread_from, square_root, store, total
 
-_compiled: Any = njit(cache=True, nogil=True, error_model="numpy")
 _TOGETHER = 4
 _GELU = 2 * math.sqrt(2 / math.pi)
 
@@ -57,8 +56,10 @@ class Memory(NamedTuple):
     logits: Any
 
 
-@_compiled
-def _product(out: Any, at: int, step: int, x: Any, x_at: int, x_step: int, w: Any, w_at: int, w_step: int, shape: Any) -> None:
+@part
+def _product(
+    out: Any, at: int, step: int, x: Any, x_at: int, x_step: int, w: Any, w_at: int, w_step: int, shape: Any
+) -> None:
     """``out = x @ w`` for a ``shape`` of (rows, inner, columns). Each array has a start and a step between rows."""
     rows, inner, columns = shape
     for row in range(0, rows - rows % _TOGETHER, _TOGETHER):
@@ -96,7 +97,7 @@ def _product(out: Any, at: int, step: int, x: Any, x_at: int, x_step: int, w: An
             store(out, target + column, a)
 
 
-@_compiled
+@part
 def _linear(out: Any, x: Any, w: Any, layer: int, start: int, end: int) -> None:
     """Rows ``start`` to ``end`` of ``x`` times one layer's matrix."""
     inner, columns, step, x_step = w.shape[1], w.shape[2], out.shape[1], x.shape[1]
@@ -104,7 +105,7 @@ def _linear(out: Any, x: Any, w: Any, layer: int, start: int, end: int) -> None:
     _product(out, start * step, step, x, start * x_step, x_step, w, layer * inner * columns, columns, shape)
 
 
-@_compiled
+@part
 def _normalise(out: Any, offset: int, x: Any, gains: Any, gain: int, width: int, start: int, end: int) -> None:
     """RMSNorm of rows of ``x``, into the rows of ``out`` after the flat place ``offset``."""
     step, out_step = x.shape[1], out.shape[-1]
@@ -117,7 +118,7 @@ def _normalise(out: Any, offset: int, x: Any, gains: Any, gain: int, width: int,
             store(out, offset + row * out_step + at, load(x, row * step + at) * scale * load(gains, gain * step + at))
 
 
-@_compiled
+@part
 def _add(stream: Any, update: Any, start: int, end: int) -> None:
     step = stream.shape[1]
     for row in range(start, end):
@@ -125,7 +126,7 @@ def _add(stream: Any, update: Any, start: int, end: int) -> None:
             store(stream, row * step + at, load(stream, row * step + at) + load(update, row * update.shape[1] + at))
 
 
-@_compiled
+@part
 def _project(w: Any, m: Any, layer: int, start: int, end: int) -> None:
     """Queries into ``wide``; keys and values into the cache."""
     normed, narrow, wide, keys, values, lookback = m.normed, m.narrow, m.wide, m.keys, m.values, w.lookback
@@ -157,12 +158,14 @@ def _project(w: Any, m: Any, layer: int, start: int, end: int) -> None:
         for at in range(inner):
             keys[layer, at, row] = wide[row, inner + at]
         for at in range(0, inner, LANES):
-            store(values, (layer * values.shape[1] + row) * inner + at, load(wide, row * wide.shape[1] + 2 * inner + at))
+            store(
+                values, (layer * values.shape[1] + row) * inner + at, load(wide, row * wide.shape[1] + 2 * inner + at)
+            )
 
 
-@_compiled
+@part
 def _attend(w: Any, m: Any, layer: int, start: int, end: int) -> None:
-    """Into ``narrow``. Later positions get a weight of exactly 0, which leaves every sum as it would be without them."""
+    """Into ``narrow``. Later positions get a weight of exactly 0, which leaves every sum as it was."""
     scores, keys, values, wide, narrow = m.scores, m.keys, m.values, m.wide, m.narrow
     head, step, inner, room = w.cos.shape[1], scores.shape[1], keys.shape[1], keys.shape[2]
     for row in range(start, end, _TOGETHER):
@@ -170,7 +173,18 @@ def _attend(w: Any, m: Any, layer: int, start: int, end: int) -> None:
         columns = (row + rows + LANES - 1) // LANES * LANES
         for first in range(0, inner, head):
             shape = (rows, w.head_size, columns)
-            _product(scores, 0, step, wide, row * wide.shape[1] + first, wide.shape[1], keys, (layer * inner + first) * room, room, shape)
+            _product(
+                scores,
+                0,
+                step,
+                wide,
+                row * wide.shape[1] + first,
+                wide.shape[1],
+                keys,
+                (layer * inner + first) * room,
+                room,
+                shape,
+            )
             for query in range(rows):
                 for later in range(row + query + 1, columns):
                     scores[query, later] = -1e30
@@ -185,10 +199,21 @@ def _attend(w: Any, m: Any, layer: int, start: int, end: int) -> None:
                 for at in places:
                     store(scores, at, load(scores, at) * share)
             shape = (rows, row + rows, head)
-            _product(narrow, row * narrow.shape[1] + first, narrow.shape[1], scores, 0, step, values, layer * values.shape[1] * inner + first, inner, shape)
+            _product(
+                narrow,
+                row * narrow.shape[1] + first,
+                narrow.shape[1],
+                scores,
+                0,
+                step,
+                values,
+                layer * values.shape[1] * inner + first,
+                inner,
+                shape,
+            )
 
 
-@_compiled
+@part
 def _advance(w: Any, m: Any, start: int, wanted: int, end: int) -> None:
     """Read ``tokens`` from ``start`` to ``end``, and leave the logits of those from ``wanted`` on."""
     stream, wide, narrow, depth = m.stream, m.wide, m.narrow, len(w.mlp_in)
@@ -206,29 +231,31 @@ def _advance(w: Any, m: Any, start: int, wanted: int, end: int) -> None:
         for row in range(first, end):
             for at in range(row * wide.shape[1], row * wide.shape[1] + w.mlp_in.shape[2], LANES):
                 x = load(wide, at)  # GELU, as x times a sigmoid: the same function as with tanh
-                store(wide, at, x / (spread(1) + exp(x * multiply_add(x * x, spread(-0.044715 * _GELU), spread(-_GELU)))))
+                store(
+                    wide, at, x / (spread(1) + exp(x * multiply_add(x * x, spread(-0.044715 * _GELU), spread(-_GELU))))
+                )
         _linear(narrow, wide, w.mlp_out, layer, first, end)
         _add(stream, narrow, first, end)
     _normalise(narrow, 0, stream, w.gains, 2 * depth, w.width, wanted, end)
     _linear(m.logits, narrow, w.unembedding, 0, wanted, end)
 
 
-@_compiled
+@part
 def _read(w: Any, m: Any, held: int, prompt: Any, output: Any) -> tuple[int, int]:
     """Read a prompt and an output, reusing the ``held`` tokens of the last. Returns where each ends."""
-    asked, start = np.count_nonzero(prompt), 0
+    asked, start = int(np.count_nonzero(prompt)), 0
     while start < min(held, asked - 1) and m.tokens[start] == prompt[start]:
         start += 1
-    end = asked + np.count_nonzero(output)
+    end = asked + int(np.count_nonzero(output))
     for at in range(start, end):
         m.tokens[at] = prompt[at] if at < asked else output[at - asked]
     _advance(w, m, start, asked - 1, max(asked, end - 1))
     return asked, end
 
 
-@_compiled
+@kernel
 def least_leads(w: Any, m: Any, prompts: Any, outputs: Any, leads: Any) -> None:
-    asked, logits = np.intp(0), m.logits
+    asked, logits = 0, m.logits
     for place in range(len(prompts)):
         asked, end = _read(w, m, asked, prompts[place], outputs[place])
         leads[place] = np.inf
@@ -240,9 +267,9 @@ def least_leads(w: Any, m: Any, prompts: Any, outputs: Any, leads: Any) -> None:
                     leads[place] = lead
 
 
-@_compiled
+@kernel
 def write(w: Any, m: Any, prompts: Any, limits: Any, temperature: float, seeds: Any, outputs: Any) -> None:
-    asked, logits = np.intp(0), m.logits
+    asked, logits = 0, m.logits
     for place in range(len(prompts)):
         asked, _ = _read(w, m, asked, prompts[place], prompts[place, :0])
         if temperature > 0:
@@ -252,7 +279,9 @@ def write(w: Any, m: Any, prompts: Any, limits: Any, temperature: float, seeds: 
                 _advance(w, m, at - 1, at - 1, at)
             best, chosen = -np.inf, 1
             for token in range(1, w.n_tokens):
-                value = logits[at - 1, token] - (temperature * np.log(-np.log(np.random.random())) if temperature else 0.0)
+                value = logits[at - 1, token] - (
+                    temperature * np.log(-np.log(np.random.random())) if temperature else 0.0
+                )
                 if value > best:
                     best, chosen = value, token
             m.tokens[at] = outputs[place, at - asked] = chosen

@@ -8,11 +8,12 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+from teachsim.compiling import intrinsic
 
 LANES = 16
 _VECTOR, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
-_intrinsic: Any = intrinsic
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -42,7 +43,7 @@ def _larger(builder: Any, left: Any, right: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", left, right), left, right)
 
 
-@_intrinsic
+@intrinsic
 def load(_: Any, array: Any, at: Any) -> Any:
     """From a contiguous array, read as flat. Nothing here checks bounds."""
 
@@ -52,7 +53,7 @@ def load(_: Any, array: Any, at: Any) -> Any:
     return _LANES(array, types.intp), generate
 
 
-@_intrinsic
+@intrinsic
 def store(_: Any, array: Any, at: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, *call: Any) -> Any:
         builder.store(call[1][2], builder.bitcast(_address(context, builder, *call), _VECTOR.as_pointer()), align=4)
@@ -61,13 +62,13 @@ def store(_: Any, array: Any, at: Any, value: Any) -> Any:
     return types.void(array, types.intp, _LANES), generate
 
 
-@_intrinsic
+@intrinsic
 def spread(_: Any, value: Any) -> Any:
     """One number in every lane."""
     return _LANES(types.float32), lambda context, builder, signature, arguments: _spread(builder, arguments[0])
 
 
-@_intrinsic
+@intrinsic
 def spread_from(_: Any, array: Any, at: Any) -> Any:
     def generate(context: Any, builder: Any, *call: Any) -> Any:
         return _spread(builder, builder.load(_address(context, builder, *call)))
@@ -75,12 +76,12 @@ def spread_from(_: Any, array: Any, at: Any) -> Any:
     return _LANES(array, types.intp), generate
 
 
-@_intrinsic
+@intrinsic
 def multiply_add(_: Any, left: Any, right: Any, start: Any) -> Any:
     return _LANES(left, right, start), lambda context, builder, signature, values: _call(builder, "fmuladd", *values)
 
 
-@_intrinsic
+@intrinsic
 def maximum(_: Any, left: Any, right: Any) -> Any:
     return _LANES(left, right), lambda context, builder, signature, values: _larger(builder, *values)
 
@@ -95,18 +96,18 @@ def _reduction(combine: Callable[[Any, Any, Any], Any]) -> Any:
             value = combine(builder, value, partners)
         return value
 
-    return _intrinsic(lambda _, value: (_LANES(value), generate))
+    return intrinsic(lambda _, value: (_LANES(value), generate))
 
 
 total, largest = _reduction(ir.IRBuilder.fadd), _reduction(_larger)
 
 
-@_intrinsic
+@intrinsic
 def square_root(_: Any, value: Any) -> Any:
     return _LANES(value), lambda context, builder, signature, values: _call(builder, "sqrt", *values)
 
 
-@_intrinsic
+@intrinsic
 def exp(_: Any, value: Any) -> Any:
     """e^x = 2^n e^r with |r| <= ln(2) / 2, where 8 terms of the series reach float32's precision. 0 below -60."""
 
@@ -129,9 +130,16 @@ def _define(symbol: Any, instruction: str) -> None:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return getattr(builder, instruction)(*arguments)
 
-    operation = _intrinsic(lambda _, left, right: (_LANES(left, right), generate))
-    overload(symbol)(lambda left, right: (lambda left, right: operation(left, right)) if left == right == _LANES else None)
+    operation = intrinsic(lambda _, left, right: (_LANES(left, right), generate))
+    overload(symbol)(
+        lambda left, right: (lambda left, right: operation(left, right)) if left == right == _LANES else None
+    )
 
 
-for _symbol, _instruction in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul"), (operator.truediv, "fdiv")):
+for _symbol, _instruction in (
+    (operator.add, "fadd"),
+    (operator.sub, "fsub"),
+    (operator.mul, "fmul"),
+    (operator.truediv, "fdiv"),
+):
     _define(_symbol, _instruction)

@@ -7,8 +7,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from teachsim.agents.neural.runtime import start_jax
-from teachsim.agents.neural.transformer_model import Decoder
 from teachsim.core.errors import InputError, unknown
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Domain, Learner
@@ -16,6 +14,8 @@ from teachsim.logic.model import direct_outputs
 from teachsim.logic.task import TracedExamples
 from teachsim.logic.vocabulary import KEYWORDS, Vocabulary
 
+from ..neural.runtime import start_jax
+from ..neural.transformer_model import Decoder
 from .checkpoints import Checkpoints
 from .hypothesis import DecoderModel
 from .settings import PRESETS
@@ -80,7 +80,9 @@ class LogicTransformer(Learner):
         self.domain, self.vocabulary = domain, Vocabulary(domain.tokens[len(KEYWORDS) :])
         self.trainer = Trainer(self.settings, self.loss == "all", self.dtype)
         seed = int(rng.integers(1 << 62))
-        self.state = self.trainer.start(Decoder(self.settings.architecture(len(domain.tokens)), np.random.default_rng(seed)))
+        self.state = self.trainer.start(
+            Decoder(self.settings.architecture(len(domain.tokens)), np.random.default_rng(seed))
+        )
         self.steps_taken = 0
         self.waiting: TracedExamples | None = None
         """The problems that it has received and not yet trained on."""
@@ -98,7 +100,9 @@ class LogicTransformer(Learner):
         size = self.settings.batch_size
         if self._checkpoints is None:
             self._train(len(self.waiting) // size)
-        while self._checkpoints and (steps := CHECKPOINT_STEPS - self.steps_taken % CHECKPOINT_STEPS) * size <= len(self.waiting):
+        while self._checkpoints and (steps := CHECKPOINT_STEPS - self.steps_taken % CHECKPOINT_STEPS) * size <= len(
+            self.waiting
+        ):
             self._train(steps)
 
     def hypothesis(self) -> DecoderModel:

@@ -5,7 +5,6 @@ from typing import Any
 import jax
 import numpy as np
 
-from teachsim.agents.neural.arrays import filled, named, stored_optimizer_state
 from teachsim.core.errors import InputError
 from teachsim.core.learner import Domain
 from teachsim.logic.chaining import longest_trace, solve_rows
@@ -13,6 +12,7 @@ from teachsim.logic.task import TracedExamples
 from teachsim.logic.vocabulary import Vocabulary, fitted
 from teachsim.readers.tensors import Tensors
 
+from ..neural.arrays import filled, named, stored_optimizer_state
 from .learner import LogicTransformer
 from .settings import Settings
 from .trainer import State

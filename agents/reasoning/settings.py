@@ -8,9 +8,10 @@ import jax.numpy as jnp
 import optax
 from jax import Array
 
-from teachsim.agents.neural.training import check_count, check_number
-from teachsim.agents.neural.transformer_model import Architecture
 from teachsim.core.errors import unknown
+
+from ..neural.training import check_count, check_number
+from ..neural.transformer_model import Architecture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +84,7 @@ PRESETS = {
     "quick": replace(_CPU, depth=3, problems=24_000),
     "cpu": _CPU,
     "large": replace(_CPU, problems=384_000),
-    # The paper states no length, and leaves the last two to its framework: these are Optax's beta2 and NanoDO's decay.
+    # The paper states no length, shape of decay, beta2 or weight decay. Those four are our choices.
     "paper": Settings(
         depth=10,
         width=1024,
@@ -129,5 +130,5 @@ def _orthogonalised(matrix: Array, _: object = None) -> Array:
         gram = x @ x.T
         return 3.4445 * x + (2.0315 * gram @ gram - 4.775 * gram) @ x
 
-    wide = jax.lax.fori_loop(0, 5, step, wide / (jnp.linalg.norm(wide) + 1e-8))
-    return wide.T if rows > columns else wide * float((columns / rows) ** 0.5)
+    even: Array = jax.lax.fori_loop(0, 5, step, wide / (jnp.linalg.norm(wide) + 1e-8))
+    return even.T if rows > columns else even * float((columns / rows) ** 0.5)

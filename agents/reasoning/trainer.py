@@ -12,15 +12,15 @@ import optax
 from jax import Array
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from teachsim.agents.neural.transformer_model import (
+from teachsim.logic.vocabulary import PAD, Rows, lengths
+
+from ..neural.transformer_model import (
     Attention,
     Decoder,
     cpu_attention,
     fused_attention,
     standard_attention,
 )
-from teachsim.logic.vocabulary import PAD, Rows, lengths
-
 from .batches import bucket, joined
 from .settings import Settings
 
@@ -74,7 +74,9 @@ class Trainer:
             tokens, asked = joined(prompts[part], outputs[part], self._rows, bucket(int(sizes[part].max()) - 1) + 1)
             batch = jax.device_put((tokens, np.ones_like(asked) if self._all_tokens else asked), by_problem)
             gradient = _add_gradient(gradient, state.params, *batch, share, self._attention, self.dtype)
-        stepped: State = _descend(state, gradient, np.float32(self._settings.rate_at(number)), self._settings.direction())
+        stepped: State = _descend(
+            state, gradient, np.float32(self._settings.rate_at(number)), self._settings.direction()
+        )
         return stepped
 
 

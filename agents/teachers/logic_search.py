@@ -8,7 +8,7 @@ from teachsim.core.learner import BaseLearner
 from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher, View
 from teachsim.logic.model import TraceModel
-from teachsim.logic.search import Search
+from teachsim.logic.search import Probed, Search
 from teachsim.logic.task import LogicTask
 from teachsim.logic.vocabulary import Rows, distinct
 
@@ -39,7 +39,9 @@ class LogicSearch(Teacher):
         distribution: str = "rp-by-depth",
     ) -> None:
         if not (found > 0 and replay >= 0 and found + replay <= 1):
-            raise InputError(f"found must be above 0, replay 0 or more, and their sum at most 1; not {found} and {replay}")
+            raise InputError(
+                f"found must be above 0, replay 0 or more, and their sum at most 1; not {found} and {replay}"
+            )
         self._batch, self._probes = at_least_one(batch, "batch"), at_least_one(probes, "probes")
         self._found, self._replay, self._distribution = found, replay, distribution
 
@@ -60,7 +62,8 @@ class LogicSearch(Teacher):
 
     def _weak_points(self, view: View, wanted: int, effort: int) -> Rows:
         self._search = self._search or Search(self._task, view.rng)
-        hypothesis, rounds = view.hypothesis, []
+        hypothesis = view.hypothesis
+        rounds: list[Probed] = []
         while effort > 0 and sum(int((probed.safety < 0).sum()) for probed in rounds) < wanted:
             rounds.append(self._search.round(hypothesis, min(_ROUND, effort)))
             view.count_probes(len(rounds[-1].rows))

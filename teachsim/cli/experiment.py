@@ -58,8 +58,7 @@ class Experiment:
             if not self.interrupted:
                 run_cells(self.folder, work, execution, {}, _command(self.name))
         except KeyboardInterrupt:
-            self.interrupted = True
-            print("Interrupted. The finished trials are kept, and the same command goes on.", file=sys.stderr)
+            self.note_interruption("finished trials")
         with Store(self.folder) as store:
             stored = {(row["task"], row["learner"], row["teacher"], row["seed"]): row for row in store.rows()}
         rows = {
@@ -72,6 +71,16 @@ class Experiment:
         if not rows:
             self.finish()
         return rows_to_frame(list(rows.values()), PROVENANCE)
+
+    def note_interruption(self, kept: str) -> None:
+        self.interrupted = True
+        print(f"Interrupted. The {kept} are kept, and the same command goes on.", file=sys.stderr)
+
+    def save_text(self, name: str, text: str) -> None:
+        """The file is replaced whole or not at all."""
+        with self._writing():
+            (draft := self.folder / f".{name}.{os.getpid()}.tmp").write_text(text, encoding="utf-8")
+            draft.replace(self.folder / name)
 
     def save_plot(self, ax: "Axes", name: str | None = None) -> None:
         """Saves the whole figure that the axes belong to."""

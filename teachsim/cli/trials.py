@@ -42,7 +42,11 @@ def run(
         for trial_seed in range(seed, seed + seeds):
             path = None if save is None else save.replace("{seed}", str(trial_seed))
             with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
-                pupil: Any = learner if path is None else _learner_to_save(learner, teachsim.make_task(task, seed=trial_seed), path)
+                pupil: Any = (
+                    learner
+                    if path is None
+                    else _learner_to_save(learner, teachsim.make_task(task, seed=trial_seed), path)
+                )
                 record = teachsim.run(
                     task, pupil, teacher, seed=trial_seed, budget=budget, stop=stop, schedule=schedule
                 )

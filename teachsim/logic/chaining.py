@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from teachsim.compiling import kernel, part
 from teachsim.logic.generators import chain
 from teachsim.logic.limits import MAX_BODY, MAX_PREDICATES
 from teachsim.logic.vocabulary import (
@@ -29,7 +29,6 @@ from teachsim.logic.vocabulary import (
 )
 
 _LONGEST_RULE = 2 * MAX_BODY + 3
-_compiled: Any = njit(cache=True, nogil=True)
 
 
 class Solved(NamedTuple):
@@ -77,12 +76,12 @@ def _readable(rows: Rows) -> Rows:
     return view
 
 
-@_compiled
+@part
 def _token(row: Any, at: int) -> int:
     return int(row[at]) if at < len(row) else 0
 
 
-@_compiled
+@part
 def _read_set(row: Any, at: int, separator: int, index: Any) -> tuple[int, int, int]:
     """Distinct words with a separator between. Their mask and number, and the place after them; -1 if malformed."""
     members = size = 0
@@ -95,7 +94,7 @@ def _read_set(row: Any, at: int, separator: int, index: Any) -> tuple[int, int, 
     return 0, 0, -1
 
 
-@_compiled
+@part
 def _number_words(row: Any, index: Any, owner: Any, place: int) -> int:
     """Give the row's words the numbers from 0 in ``index``. Returns how many there are."""
     count = 0
@@ -106,7 +105,7 @@ def _number_words(row: Any, index: Any, owner: Any, place: int) -> int:
     return count
 
 
-@_compiled
+@part
 def _parse(row: Any, index: Any, bodies: Any, heads: Any, starts: Any) -> tuple[int, int, int]:
     """The number of rules, or -1 if malformed; the facts; and the query. ``starts`` ends with the facts' place."""
     at, count = 1, 0
@@ -133,7 +132,7 @@ def _parse(row: Any, index: Any, bodies: Any, heads: Any, starts: Any) -> tuple[
     return (count, facts, index[query]) if FIRST_WORD <= query < len(index) else (-1, 0, 0)
 
 
-@_compiled
+@part
 def _write_trace(row: Any, bodies: Any, heads: Any, starts: Any, count: int, known: int, query: int, out: Any) -> int:
     out[0] = REASONING
     at, facts_at, source = 1, 1, starts[count]
@@ -165,7 +164,7 @@ def _write_trace(row: Any, bodies: Any, heads: Any, starts: Any, count: int, kno
     return at + 2
 
 
-@_compiled
+@kernel
 def _solve(rows: Any, n_tokens: int, found: Any, traces: Any, scratch: Any) -> None:
     index, owner = np.zeros(n_tokens, np.int64), np.full(n_tokens, -1)
     bodies = np.zeros(rows.shape[1] // 5 + 2, np.int64)
@@ -178,14 +177,19 @@ def _solve(rows: Any, n_tokens: int, found: Any, traces: Any, scratch: Any) -> N
         if count < 0:
             continue
         known, depth = chain(bodies, heads, count, facts, 1 << query)
-        found[0, place], found[1, place], found[2, place], found[3, place] = known >> query & 1, depth, predicates, count
+        found[0, place], found[1, place], found[2, place], found[3, place] = (
+            known >> query & 1,
+            depth,
+            predicates,
+            count,
+        )
         if traces.shape[1]:
             length = _write_trace(rows[place], bodies, heads, starts, count, facts, query, scratch)
             for at in range(length if length <= traces.shape[1] else 0):
                 traces[place, at] = scratch[at]
 
 
-@_compiled
+@kernel
 def _parse_all(rows: Any, index: Any, rules: Any, rest: Any) -> None:
     bodies = np.zeros(rows.shape[1] // 5 + 2, np.int64)
     heads, starts = np.zeros_like(bodies), np.zeros_like(bodies)
@@ -197,7 +201,7 @@ def _parse_all(rows: Any, index: Any, rules: Any, rest: Any) -> None:
                 rules[0, place, rule], rules[1, place, rule] = bodies[rule], heads[rule]
 
 
-@_compiled
+@kernel
 def tabulate_depths(sets: Any, all_bodies: Any, all_heads: Any, n: int, depths: Any) -> None:
     """The depth of every set of rules with every set of facts and every query, in that order."""
     bodies, heads = np.zeros(sets.shape[1], np.int64), np.zeros(sets.shape[1], np.int64)

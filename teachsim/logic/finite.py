@@ -142,7 +142,10 @@ class FiniteLogicTask(LogicTask):
         """The tokens of each rule, and of each pair of facts and query."""
         words = self.vocabulary.words
         subsets = [tuple(word for at, word in enumerate(words) if mask >> at & 1) for mask in range(1 << len(words))]
-        rules = [Rule(subsets[body], words[head]).tokens() for body, head in zip(self._bodies[1:], self._heads[1:], strict=True)]
+        rules = [
+            Rule(subsets[body], words[head]).tokens()
+            for body, head in zip(self._bodies[1:], self._heads[1:], strict=True)
+        ]
         endings = [Problem((), facts, query).tokens()[1:] for facts in subsets for query in words]
         return self.vocabulary.encode([[], *rules]), self.vocabulary.encode(endings)
 
@@ -154,7 +157,9 @@ class FiniteLogicTask(LogicTask):
         return np.argsort(depths, kind="stable"), np.append(0, np.bincount(depths).cumsum())
 
 
-def finite_logic(predicates: int = 4, rules: int = 4, words: str | None = None, search: int = 20_000) -> FiniteLogicTask:
+def finite_logic(
+    predicates: int = 4, rules: int = 4, words: str | None = None, search: int = 20_000
+) -> FiniteLogicTask:
     """Every logic problem up to a size, in one order and naming. A model can be proved exact on it.
 
     The predicates are the first of the built-in words, or of the file ``words``. ``search`` is how many problems the

@@ -6,21 +6,20 @@ While a problem is drawn its predicates are 0 to n - 1, and a set of them is a b
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from teachsim.compiling import kernel, part
 from teachsim.logic.limits import MAX_BODY, MAX_PREDICATES, RULES_PER_PREDICATE
 from teachsim.logic.vocabulary import AND, ASK, COMMA, FACTS, FIRST_WORD, IF, QUERY, RULES, STOP, THEN
 
 ANY = -1
-_compiled: Any = njit(cache=True, nogil=True)
 
 
-@_compiled
+@part
 def _between(rng: Any, least: int, most: int) -> int:
     return least + int(rng.random() * (most - least + 1))
 
 
-@_compiled
+@part
 def _size(members: int) -> int:
     count = 0
     while members:
@@ -29,7 +28,7 @@ def _size(members: int) -> int:
     return count
 
 
-@_compiled
+@part
 def _member(rng: Any, members: int, n: int) -> int:
     while True:
         chosen: int = _between(rng, 0, n - 1)
@@ -37,7 +36,7 @@ def _member(rng: Any, members: int, n: int) -> int:
             return chosen
 
 
-@_compiled
+@part
 def _subset(rng: Any, members: int, size: int, n: int) -> int:
     chosen = 0
     for _ in range(size):
@@ -45,13 +44,13 @@ def _subset(rng: Any, members: int, size: int, n: int) -> int:
     return chosen
 
 
-@_compiled
+@part
 def _body(rng: Any, members: int, n: int) -> int:
     body: int = _subset(rng, members, _between(rng, 1, min(MAX_BODY, _size(members))), n)
     return body
 
 
-@_compiled
+@part
 def _rule_priority(rng: Any, n: int, max_rules: int, bodies: Any, heads: Any) -> tuple[int, int]:
     """Fills in the rules. Returns their number, which may pass ``max_rules``, and the facts."""
     everything = (1 << n) - 1
@@ -68,7 +67,7 @@ def _rule_priority(rng: Any, n: int, max_rules: int, bodies: Any, heads: Any) ->
     return count, _subset(rng, everything, _between(rng, 0, n), n)
 
 
-@_compiled
+@part
 def _label_priority(rng: Any, n: int, bodies: Any, heads: Any) -> tuple[int, int]:
     layers = _between(rng, 1, max(1, n // 2))
     forced = 2 if layers > 1 else min(4, n - n % 2)
@@ -88,7 +87,7 @@ def _label_priority(rng: Any, n: int, bodies: Any, heads: Any) -> tuple[int, int
     return _add_consistent_rules(rng, n, true, bodies, heads, count), facts
 
 
-@_compiled
+@part
 def _add_consistent_rules(rng: Any, n: int, true: int, bodies: Any, heads: Any, count: int) -> int:
     everything = (1 << n) - 1
     false = everything & ~true
@@ -109,7 +108,7 @@ def _add_consistent_rules(rng: Any, n: int, true: int, bodies: Any, heads: Any, 
     return count
 
 
-@_compiled
+@part
 def chain(bodies: Any, heads: Any, count: int, known: int, goal: int) -> tuple[int, int]:
     """Fire all rules at once until a predicate of ``goal`` is known or nothing is new. The facts, and the rounds."""
     rounds = 0
@@ -125,14 +124,14 @@ def chain(bodies: Any, heads: Any, count: int, known: int, goal: int) -> tuple[i
     return known, rounds
 
 
-@_compiled
+@part
 def _shuffle_front(rng: Any, items: Any, front: int, size: int) -> None:
     for place in range(front):
         other = _between(rng, place, size - 1)
         items[place], items[other] = items[other], items[place]
 
 
-@_compiled
+@part
 def _write_set(rng: Any, row: Any, at: int, members: int, names: Any, separator: int) -> int:
     """Write the members' words in a random order. Returns the place after them."""
     start = at
@@ -150,7 +149,7 @@ def _write_set(rng: Any, row: Any, at: int, members: int, names: Any, separator:
     return at
 
 
-@_compiled
+@kernel
 def fill(rows: Any, rng: Any, lp: bool, sizes: Any, labels: Any, least_depths: Any, most_depths: Any) -> None:
     """Draw a problem for each row, again and again until it has the label (or ``ANY``) and depth that the row wants.
 

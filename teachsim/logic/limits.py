@@ -35,7 +35,9 @@ class Limits:
         return min(self.max_depth, self.max_predicates - 1, self.max_rules)
 
     def __str__(self) -> str:
-        return f"problems with at most {self.max_predicates} predicates, {self.max_rules} rules and depth {self.deepest}"
+        return (
+            f"problems with at most {self.max_predicates} predicates, {self.max_rules} rules and depth {self.deepest}"
+        )
 
 
 PRESETS = {

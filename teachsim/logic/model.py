@@ -24,7 +24,7 @@ class Answerer(Hypothesis):
 
     def predict(self, inputs: Inputs) -> Labels:
         """No answer is 0 here. The logic tasks count it as a mistake."""
-        return (self.answers(inputs) == 1).astype(np.int8)
+        return np.equal(self.answers(inputs), 1).astype(np.int8)
 
     def mistakes(self, prompts: Rows, labels: Labels, traces: Rows) -> Mask:
         return np.not_equal(self.answers(prompts), labels)
@@ -33,7 +33,7 @@ class Answerer(Hypothesis):
         """A task may use the first few of the model's words."""
         if self.vocabulary.words[: len(used.words)] != used.words:
             raise InputError(
-                f"the model has {len(self.vocabulary.words)} words, which do not begin with the task's {len(used.words)}"
+                f"the model's {len(self.vocabulary.words)} words do not begin with the task's {len(used.words)}"
             )
 
 

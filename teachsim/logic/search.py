@@ -62,7 +62,9 @@ class Search:
         if len(parents):
             parts["mutations"] = np.concatenate([parents, self.mutations(self.parents, left - len(parents))])
         else:
-            parts["adversarial"] = np.concatenate([parts["adversarial"], self._task.sample(left, self._rng, "adversarial")])
+            parts["adversarial"] = np.concatenate(
+                [parts["adversarial"], self._task.sample(left, self._rng, "adversarial")]
+            )
         for kind, rows in parts.items():
             self.tried[kind] += len(rows)
         probed = probe(self._task, hypothesis, distinct(np.concatenate(list(parts.values()))))

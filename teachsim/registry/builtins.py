@@ -2,19 +2,19 @@
 
 TASKS = {
     "comparator": "teachsim.tasks.halfspaces:comparator",
-    "conjunction": "teachsim.tasks.logic:conjunction",
+    "conjunction": "teachsim.tasks.boolean:conjunction",
     "constant": "teachsim.tasks.halfspaces:constant",
     "decision-tree": "teachsim.tasks.trees:decision_tree",
-    "disjunction": "teachsim.tasks.logic:disjunction",
-    "dnf": "teachsim.tasks.logic:dnf",
+    "disjunction": "teachsim.tasks.boolean:disjunction",
+    "dnf": "teachsim.tasks.boolean:dnf",
     "file": "teachsim.tasks.files:file_task",
     "finite-logic": "teachsim.logic.finite:finite_logic",
     "formula": "teachsim.tasks.typed:formula_task",
-    "horn": "teachsim.tasks.logic:horn",
+    "horn": "teachsim.tasks.boolean:horn",
     "logic": "teachsim.logic.task:logic",
     "majority": "teachsim.tasks.halfspaces:majority",
-    "monotone-dnf": "teachsim.tasks.logic:monotone_dnf",
-    "parity": "teachsim.tasks.logic:parity",
+    "monotone-dnf": "teachsim.tasks.boolean:monotone_dnf",
+    "parity": "teachsim.tasks.boolean:parity",
     "point": "teachsim.tasks.halfspaces:point",
     "threshold": "teachsim.tasks.halfspaces:threshold",
 }
@@ -84,5 +84,6 @@ EXPERIMENTS = {
     "neural-learners": "teachsim.experiments.neural_learners:main",
     "query-learning": "teachsim.experiments.query_learning:main",
     "equivalence-queries": "teachsim.experiments.equivalence_queries:main",
+    "logic-traces": "teachsim.experiments.logic_traces:main",
     "curricula": "teachsim.experiments.curricula:main",
 }

@@ -5,8 +5,8 @@ import numpy as np
 from teachsim.core.errors import InputError, unknown
 from teachsim.cube.formula import Dnf, Term
 from teachsim.cube.spelling import spell_dnf
+from teachsim.tasks.boolean import drawn_names, size_option, spelled_task
 from teachsim.tasks.cube import CubeTask
-from teachsim.tasks.logic import drawn_names, size_option, spelled_task
 
 MAX_DEPTH = 14
 MAX_NODES = 2 << MAX_DEPTH
