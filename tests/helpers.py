@@ -8,6 +8,9 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent
+TINY_LOGIC = "finite-logic:predicates=2,rules=1"
+TINY_REASONER = "logic-transformer:depth=1,width=32,heads=2,mlp_width=64,batch_size=8"
+"""One shape for all tests, so that it is compiled once."""
 
 
 def shared(path):

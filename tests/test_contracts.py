@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import teachsim
-from helpers import cube
+from helpers import TINY_LOGIC, TINY_REASONER, cube
 from teachsim import Draw, Equivalence, Linear, Membership
 from teachsim.registry.catalog import LEARNERS, TEACHERS
 from teachsim.testing import check_learner, check_teacher
@@ -25,6 +25,8 @@ SPECS = {
     "uncertainty-sampling": ["uncertainty-sampling", "uncertainty-sampling:learner=perceptron,pool=4"],
     "winnow": ["winnow", "winnow:alpha=3/2,monotone=true"],
     "max-margin": ["max-margin", "max-margin:solver=cvxpy"],
+    "logic-transformer": [TINY_REASONER],
+    "logic-search": ["logic-search:batch=8"],
     "mix": ["mix:teachers=iid/teaching-set/first-counterexample:n=2,shares=3/1/1"],
     "mlp": ["mlp", "mlp:activation=tanh,warm_start=false,batch_size=4"],
     "soft-margin": ["soft-margin", "soft-margin:penalty=l1"],
@@ -38,12 +40,12 @@ def specs(catalog):
 
 @pytest.mark.parametrize("spec", specs(LEARNERS))
 def test_every_built_in_learner(spec):
-    check_learner(spec)
+    check_learner(spec, task=TINY_LOGIC if spec.startswith("logic") else None)
 
 
 @pytest.mark.parametrize("spec", specs(TEACHERS))
 def test_every_built_in_teacher(spec):
-    check_teacher(spec)
+    check_teacher(spec, **({"task": TINY_LOGIC, "learner": TINY_REASONER} if spec.startswith("logic") else {}))
 
 
 class Perceptron(teachsim.Learner):

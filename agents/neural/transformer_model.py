@@ -27,7 +27,7 @@ class Architecture:
     mlp_width: int
     rope_base: float = 10_000.0
     lookback: int = 0
-    """Attention reads each token mixed with this many before it, by a learned weight for each feature."""
+    """Each block first adds this many earlier tokens to a token, with a learned weight for each feature."""
     key_norm: bool = False
     """Queries and keys are scaled to a fixed length."""
 
@@ -124,13 +124,14 @@ class Block(eqx.Module):
         self.attention_out = _random_matrix(rng, width, width, (width * sublayers) ** -0.5)
         self.mlp_in = _random_matrix(rng, width, mlp_width)
         self.mlp_out = _random_matrix(rng, mlp_width, width, (mlp_width * sublayers) ** -0.5)
-        self.lookback = _random_matrix(rng, architecture.lookback, width, 0.3) if architecture.lookback else None
+        self.lookback = _random_matrix(rng, architecture.lookback, width, 0.15) if architecture.lookback else None
 
     def __call__(
         self, stream: Array, positions: Array, attention: Attention, last_only: bool = False
     ) -> tuple[Array, Cache]:
         normed = jnp.pad(_normalised(stream, self.attention_gain), [(0, 0), (self.architecture.lookback, 0), (0, 0)])
-        queries, keys, values = self._project(normed, positions)
+        stream, mixed = self._look_back(stream, normed)
+        queries, keys, values = self._project(mixed, positions)
         if last_only:  # which sees every position, and so needs no mask
             stream, attended = stream[:, -1:], jax.nn.dot_product_attention(queries[:, -1:], keys, values)
         else:
@@ -142,18 +143,24 @@ class Block(eqx.Module):
         rows, back = jnp.arange(len(stream)), self.architecture.lookback
         normed = cache.normed.at[rows, positions + back].set(_normalised(stream[:, 0], self.attention_gain))
         window = normed[rows[:, None], positions[:, None] + jnp.arange(back + 1)]
-        query, key, value = self._project(window, positions[:, None])
+        stream, mixed = self._look_back(stream, window)
+        query, key, value = self._project(mixed, positions[:, None])
         keys, values = cache.keys.at[rows, positions].set(key[:, 0]), cache.values.at[rows, positions].set(value[:, 0])
         seen = (jnp.arange(keys.shape[1]) <= positions[:, None])[:, None, None]
         attended = jax.nn.dot_product_attention(query, keys, values, mask=seen)
         return self._combine(stream, attended), Cache(keys, values, normed)
 
-    def _project(self, normed: Array, positions: Array) -> tuple[Array, Array, Array]:
-        """Queries, keys and values, each (batch, length, heads, size), of all but the first ``lookback`` tokens."""
-        architecture, back = self.architecture, self.architecture.lookback
-        mixed = normed[:, back:]
-        if self.lookback is not None:
-            mixed += sum(self.lookback[lag] * normed[:, back - 1 - lag : -1 - lag] for lag in range(back))
+    def _look_back(self, stream: Array, normed: Array) -> tuple[Array, Array]:
+        """The stream and attention's input, both with the earlier tokens added. ``normed`` begins with those."""
+        if self.lookback is None:
+            return stream, normed
+        back = len(self.lookback)
+        earlier = sum(self.lookback[lag] * normed[:, back - 1 - lag : -1 - lag] for lag in range(back))
+        return stream + earlier, normed[:, back:] + earlier
+
+    def _project(self, mixed: Array, positions: Array) -> tuple[Array, Array, Array]:
+        """Queries, keys and values, each (batch, length, heads, size)."""
+        architecture = self.architecture
         queries, keys, values = (
             (mixed @ part).reshape(*mixed.shape[:2], architecture.heads, -1)
             for part in jnp.split(self.query_key_value, 3, axis=1)

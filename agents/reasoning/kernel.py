@@ -130,16 +130,17 @@ def _add(stream: Any, update: Any, start: int, end: int) -> None:
 def _project(w: Any, m: Any, layer: int, start: int, end: int) -> None:
     """Queries into ``wide``; keys and values into the cache."""
     normed, narrow, wide, keys, values, lookback = m.normed, m.narrow, m.wide, m.keys, m.values, w.lookback
-    step, back, head = m.stream.shape[1], lookback.shape[1], w.cos.shape[1]
+    stream, step, back, head = m.stream, m.stream.shape[1], lookback.shape[1], w.cos.shape[1]
     offset = (layer * normed.shape[1] + back) * step  # the rows before a sequence stay 0
     _normalise(normed, offset, m.stream, w.gains, 2 * layer, w.width, start, end)
     for row in range(start, end):
         for at in range(0, step, LANES):
-            mixed = load(normed, offset + row * step + at)
+            mixed = spread(0)
             for lag in range(back):
                 earlier = load(normed, offset + (row - 1 - lag) * step + at)
                 mixed = multiply_add(earlier, load(lookback, (layer * back + lag) * step + at), mixed)
-            store(narrow, row * narrow.shape[1] + at, mixed)
+            store(stream, row * step + at, load(stream, row * step + at) + mixed)
+            store(narrow, row * narrow.shape[1] + at, load(normed, offset + row * step + at) + mixed)
     _linear(wide, narrow, w.query_key_value, layer, start, end)
     turned, cos, sin, partners, inner = m.scores, w.cos, w.sin, w.partners, w.heads * head
     for row in range(start, end):
