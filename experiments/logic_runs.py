@@ -48,7 +48,7 @@ def plan(run: str, preset: str, seed: int, problems: int | None, tests: int | No
     if run == "exact":
         task = "finite-logic:predicates=3,rules=3" if preset == "quick" else "finite-logic:predicates=4,rules=4"
         teacher, problems = "logic-search:distribution=by-depth", min(problems, PRESETS["cpu"].problems)
-    sizes = (tests, tests) if tests else (2048, 4096 if preset == "quick" else 51_200)
+    sizes = (tests, tests) if tests else (2048, 204_800 if preset == "cpu" else 4096)
     return Plan(task, teacher, preset, "direct" if run == "direct" else "trace", problems, seed, *sizes)
 
 

@@ -3,8 +3,9 @@
 The names in ``__all__`` are the public API. Each is imported on first use, so a table does not load matplotlib.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from teachsim.lazy import lazy_exports
 
 if TYPE_CHECKING:
     from teachsim.analysis.comparison import compare_teachers as compare_teachers
@@ -17,23 +18,13 @@ if TYPE_CHECKING:
     from teachsim.analysis.share_plots import plot_exact_by as plot_exact_by
 
 _PUBLIC = {
-    "comparison": ["compare_teachers"],
-    "error_plot": ["plot_error_mass"],
-    "estimates": ["exact_curves", "median_samples"],
-    "growth": ["fit_growth"],
-    "samples_plot": ["plot_samples"],
-    "share_plots": ["plot_exact_at", "plot_exact_by"],
+    "analysis.comparison": ["compare_teachers"],
+    "analysis.error_plot": ["plot_error_mass"],
+    "analysis.estimates": ["exact_curves", "median_samples"],
+    "analysis.growth": ["fit_growth"],
+    "analysis.samples_plot": ["plot_samples"],
+    "analysis.share_plots": ["plot_exact_at", "plot_exact_by"],
 }
-_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted(_HOMES)
 
 if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    __all__, __getattr__, __dir__ = lazy_exports(globals(), _PUBLIC)

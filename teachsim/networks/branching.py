@@ -8,10 +8,10 @@ which the bound clears 0, by more than any rounding error, needs no further look
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from teachsim.compiling import any_order
 from teachsim.core.errors import Intractable
 from teachsim.cube.bits import Bits
 from teachsim.cube.diagram import OFF, ON, Diagram
@@ -22,7 +22,6 @@ from teachsim.networks.tables import padded
 _PATH_NODES = 2048
 """With more nodes than this below it, a bound is taken over the whole subcube and not by a shortest path."""
 _FAR = 1e200
-_jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
 
 
 class _Problem(NamedTuple):
@@ -98,7 +97,7 @@ class Search:
         return inputs
 
 
-@_jit  # type: ignore[untyped-decorator]
+@any_order
 def _search(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int, int]:
     n_inputs, widest = len(problem.first), problem.widths.max()
     lows, highs = np.empty((len(problem.weights), widest)), np.empty((len(problem.weights), widest))
@@ -134,7 +133,7 @@ def _search(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int,
     return n_found, visited
 
 
-@_jit  # type: ignore[untyped-decorator]
+@any_order
 def _intervals(problem: Any, sums: Any, depth: int, lows: Any, highs: Any) -> None:
     """The range of each hidden unit, before its ReLU, on the subcube."""
     for j in range(problem.widths[0]):
@@ -151,7 +150,7 @@ def _intervals(problem: Any, sums: Any, depth: int, lows: Any, highs: Any) -> No
             lows[layer + 1, unit], highs[layer + 1, unit] = low, high
 
 
-@_jit  # type: ignore[untyped-decorator]
+@any_order
 def _linear_bound(
     problem: Any, sums: Any, depth: int, label: int, lows: Any, highs: Any, slopes: Any, costs: Any
 ) -> Any:
@@ -185,7 +184,7 @@ def _linear_bound(
     return constant
 
 
-@_jit  # type: ignore[untyped-decorator]
+@any_order
 def _least_cost(problem: Any, depth: int, node: int, label: int, costs: Any, distances: Any) -> Any:
     starts, n_inputs = problem.layer_starts, len(problem.first)
     if starts[n_inputs] - starts[depth] > _PATH_NODES:

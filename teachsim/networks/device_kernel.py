@@ -17,7 +17,9 @@ def label_blocks(tables: Tables, leading: NDArray[np.float64]) -> NDArray[np.int
         for number, (before, after) in enumerate(zip(tables.widths[:-1], tables.widths[1:], strict=True))
     ]
     return np.array(
-        _label(leading.astype(np.float32), tables.middle, tables.low.T, layers, tables.one_above, tables.zero_below)
+        _label(
+            leading.astype(np.float32), tables.middle, tables.low_by_input, layers, tables.one_above, tables.zero_below
+        )
     )
 
 

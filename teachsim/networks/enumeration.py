@@ -1,4 +1,4 @@
-"""A ReLU network's exact labels on the whole cube: float32 proposes, and close calls are settled exactly."""
+"""A ReLU network's exact labels on the whole cube: short numbers propose, and close calls are settled exactly."""
 
 import importlib.util
 import os
@@ -14,6 +14,7 @@ from teachsim.core.examples import Labels
 from teachsim.cube.bits import from_indices
 from teachsim.networks.relu import ReluNetwork
 from teachsim.networks.rounding import error_bounds
+from teachsim.networks.screen import make_screen
 from teachsim.networks.tables import UNSURE, leading_rows, make_tables
 
 KERNEL_FROM = 13
@@ -37,7 +38,7 @@ class NetworkLabeller:
         self._count = 1 << (network.n_inputs - block_bits)
         quick, fine = (make_tables(network, block_bits, _LOW_BITS, dtype) for dtype in (np.float32, np.float64))
         assert fine is not None
-        self._quick, self._fine = quick or fine, fine
+        self._screen, self._quick, self._fine = make_screen(network, fine), quick or fine, fine
         self._where = _where(network.n_inputs) if quick else "cpu"
         self._held = range(0)
         self._coming: deque[tuple[range, Future[NDArray[np.int8]]]] = deque()
@@ -90,7 +91,7 @@ class NetworkLabeller:
             return device_kernel.label_blocks(self._quick, leading)
         from teachsim.networks import kernel
 
-        return kernel.label_blocks(self._quick, self._fine, leading)
+        return kernel.label_blocks(self._screen, self._quick, self._fine, leading)
 
 
 def _where(n_inputs: int) -> str:

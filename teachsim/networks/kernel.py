@@ -4,53 +4,70 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from teachsim.networks.simd import TILE, sum_of_maxima
+from teachsim.compiling import any_order
+from teachsim.networks.screen import Screen
+from teachsim.networks.simd import TILE, screen_tile, sum_of_maxima
 from teachsim.networks.tables import UNSURE, Tables
 
 THREADS = int(numba.config.NUMBA_NUM_THREADS)
-_FEW = 8
+_UNSURE_BITS = 0x0101010101010101 * UNSURE
+_FEW = 16
 """Close calls in a tile that cost less one by one than the whole tile again."""
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 
 
-def label_blocks(quick: Tables, fine: Tables, leading: NDArray[np.float64]) -> NDArray[np.int8]:
-    """A row of 0, 1 or ``UNSURE`` for each block. A close call is tried again with the fine tables."""
+def label_blocks(screen: Screen | None, quick: Tables, fine: Tables, leading: NDArray[np.float64]) -> NDArray[np.int8]:
+    """A row of 0, 1 or ``UNSURE`` for each block. Each stage hands its close calls to a finer one."""
     labels = np.empty((len(leading), len(quick.middle), TILE), np.int8)
-    _label(quick, fine, leading, labels)
+    doubts = np.full(labels.shape[:2], TILE, np.int32)  # the close calls of each tile
+    if screen is not None:
+        _screen(screen, leading, doubts, labels)
+    for tables in (quick, fine):
+        rows = leading.astype(tables.low.dtype)
+        if screen is not None or tables is fine:
+            _label_singly(tables, rows, doubts, labels)
+        _label_tiles(tables, rows, doubts, labels)
     return labels.reshape(len(leading), -1)
 
 
-@numba.njit(**_OPTIONS)  # type: ignore[untyped-decorator]
-def _label(quick: Any, fine: Any, leading: Any, labels: Any) -> None:
-    quick_room, fine_room = _room(quick), _room(fine)
-    doubtful = np.empty(labels.shape[1], np.bool_)
+@any_order
+def _screen(screen: Any, leading: Any, doubts: Any, labels: Any) -> None:
+    order, n_positive, scales, centres, middle, low, radii, signs, bias, slack = screen
+    shifts, floors, reach = np.empty(len(order)), np.empty(len(order), np.int32), radii.sum()
     for block in range(len(leading)):
-        doubtful[:] = True
-        _label_tiles(quick, leading[block].astype(quick.low.dtype), quick_room, doubtful, labels[block])
-        _label_singly(fine, leading[block], doubtful, labels[block])
-        _label_tiles(fine, leading[block], fine_room, doubtful, labels[block])
+        for j in range(len(order)):
+            shifts[j] = (leading[block, order[j]] + centres[j]) * scales[j]
+        for tile in range(len(middle)):
+            offset = bias
+            for j in range(len(floors)):
+                held = max(shifts[j] + middle[tile, j], -radii[j])
+                offset += signs[j] * held
+                floors[j] = (np.int32(np.rint(-min(held, radii[j]))) & 0xFFFF) * 0x10001
+            if abs(offset) > reach + slack:  # the low bits cannot change the label
+                doubts[block, tile] = 0
+                for place in range(TILE):
+                    labels[block, tile, place] = offset > 0
+            else:
+                above = np.int16(min(np.ceil(slack - offset), 32_767.0))
+                below = np.int16(max(np.floor(-slack - offset), -32_768.0))
+                row = block * len(middle) + tile
+                doubts[block, tile] = screen_tile(low, floors, n_positive, above, below, labels, row)
 
 
-@numba.njit(**_OPTIONS)  # type: ignore[untyped-decorator]
-def _room(tables: Any) -> Any:
-    """For the values of two layers, and the floors of the first and of the others."""
-    _, outputs, inputs = tables.weights.shape
-    return np.empty((2, outputs, TILE), tables.low.dtype), np.zeros((2, inputs), tables.low.dtype)
-
-
-@numba.njit(**_OPTIONS)  # type: ignore[untyped-decorator]
-def _label_tiles(tables: Any, leading: Any, room: Any, doubtful: Any, labels: Any) -> None:
-    """Label the tiles that are in doubt, and leave marked those that still are."""
-    middle, low, weights, biases, widths, above, below = tables
-    values, floors, zeros = room[0], room[1][0], room[1][1]
+@any_order
+def _label_tiles(tables: Any, leading: Any, doubts: Any, labels: Any) -> None:
+    """The tiles that hold many close calls."""
+    middle, low, _, weights, biases, widths, above, below = tables
+    values = np.empty((2, weights.shape[1], TILE), low.dtype)
+    floors, zeros = np.empty(weights.shape[2], low.dtype), np.zeros(weights.shape[2], low.dtype)
     scores = values[(len(weights) - 1) % 2, 0]
-    for tile in range(len(middle)):
-        if not doubtful[tile]:
+    for block, tile in np.ndindex(doubts.shape):
+        if doubts[block, tile] <= _FEW:
             continue
         for j in range(widths[0]):
-            floors[j] = -(leading[j] + middle[tile, j])
+            floors[j] = -(leading[block, j] + middle[tile, j])
         for unit in range(widths[1]):  # relu(low + high) is max(low, -high) + high
             start = biases[0, unit]
             for j in range(widths[0]):
@@ -60,37 +77,45 @@ def _label_tiles(tables: Any, leading: Any, room: Any, doubtful: Any, labels: An
             before, after = values[(layer - 1) % 2], values[layer % 2]
             for unit in range(widths[layer + 1]):
                 sum_of_maxima(before, zeros, weights[layer, unit], widths[layer], biases[layer, unit], after[unit])
-        doubt = False
+        count = 0
         for place in range(TILE):
             one, zero = scores[place] > above, scores[place] < below
-            labels[tile, place] = one + UNSURE * (not (one | zero))
-            doubt |= not (one | zero)
-        doubtful[tile] = doubt
+            labels[block, tile, place] = one + UNSURE * (not (one | zero))
+            count += not (one | zero)
+        doubts[block, tile] = count
 
 
-@numba.njit(**_OPTIONS)  # type: ignore[untyped-decorator]
-def _label_singly(tables: Any, leading: Any, doubtful: Any, labels: Any) -> None:
-    """The same for the tiles that hold only a few close calls, on those inputs alone."""
-    middle, low, weights, biases, widths, above, below = tables
-    values = np.empty((2, widths.max()))
-    for tile in np.flatnonzero(doubtful):
-        row, n_close = labels[tile], 0
-        for place in range(TILE):
-            n_close += row[place] == UNSURE
-        if n_close > _FEW:
-            continue
-        doubtful[tile], place = False, -1
-        for _ in range(n_close):
-            place += 1
-            while row[place] != UNSURE:
-                place += 1
-            for j in range(widths[0]):
-                values[0, j] = leading[j] + middle[tile, j] + low[j, place]
-            for layer in range(len(weights)):
-                for unit in range(widths[layer + 1]):
-                    total = biases[layer, unit]
+@any_order
+def _label_singly(tables: Any, leading: Any, doubts: Any, labels: Any) -> None:
+    """The tiles that hold a few close calls, on those inputs alone."""
+    middle, _, low, weights, biases, widths, above, below = tables
+    before, after, zero = np.empty(widths.max(), low.dtype), np.empty(widths.max(), low.dtype), low.dtype.type(0)
+    words, found = labels.view(np.int64), np.empty(len(middle) * TILE // 8 + 1, np.uint32)
+    for block in range(len(leading)):
+        count = 0
+        for tile in range(len(middle)):
+            if 0 < doubts[block, tile] <= _FEW:
+                for word in range(TILE // 8):  # eight labels at a time, and with no branch to mispredict
+                    found[count] = tile * (TILE // 8) + word
+                    count += words[block, tile, word] & _UNSURE_BITS != 0
+        for at in range(count):
+            tile, word = np.uint64(found[at] // (TILE // 8)), np.uint64(found[at] % (TILE // 8))
+            marks = words[block, tile, word] & _UNSURE_BITS
+            while marks:
+                place, marks = np.uint64(8 * np.int64(word) + trailing_zeros(marks) // 8), marks & (marks - 1)
+                for unit in range(widths[1]):
+                    total = biases[0, unit]
+                    for j in range(widths[0]):
+                        total += weights[0, unit, j] * max(leading[block, j] + middle[tile, j] + low[place, j], zero)
+                    after[unit] = total
+                for layer in range(1, len(weights)):
                     for j in range(widths[layer]):
-                        total += weights[layer, unit, j] * max(values[layer % 2, j], 0.0)
-                    values[1 - layer % 2, unit] = total
-            score = values[len(weights) % 2, 0]
-            row[place] = 1 if score > above else 0 if score < below else UNSURE
+                        before[j] = max(after[j], zero)
+                    for unit in range(widths[layer + 1]):
+                        total = biases[layer, unit]
+                        for j in range(widths[layer]):
+                            total += weights[layer, unit, j] * before[j]
+                        after[unit] = total
+                settled = (after[0] > above) | (after[0] < below)
+                labels[block, tile, place] = (after[0] > above) + UNSURE * (not settled)
+                doubts[block, tile] -= settled

@@ -17,6 +17,8 @@ class Tables(NamedTuple):
 
     middle: NDArray[Any]
     low: NDArray[Any]
+    """By unit, and then by input."""
+    low_by_input: NDArray[Any]
     weights: NDArray[Any]
     biases: NDArray[Any]
     widths: NDArray[Any]
@@ -30,9 +32,11 @@ def make_tables(network: ReluNetwork, block_bits: int, low_bits: int, dtype: typ
     error, first = error_bounds(network.floats, dtype)[-1], network.floats[0].weights
     if not np.isfinite(error):
         return None
+    low = _partial_sums(first[-low_bits:]).astype(dtype)
     return Tables(
         _partial_sums(first[-block_bits:-low_bits]).astype(dtype),
-        _aligned(_partial_sums(first[-low_bits:]).T.astype(dtype)),
+        aligned(low.T),
+        aligned(low),
         *padded(network.floats[1:], dtype),
         dtype(error - network.gap),
         dtype(-error),
@@ -57,7 +61,7 @@ def padded(layers: Sequence[FloatLayer], dtype: type[np.floating]) -> tuple[NDAr
     return weights, biases, widths
 
 
-def _aligned(array: NDArray[Any]) -> NDArray[Any]:
+def aligned(array: NDArray[Any]) -> NDArray[Any]:
     """A copy that starts on a cache line, so that no vector load is split."""
     memory = np.empty(array.nbytes + 64, np.uint8)
     start = -memory.ctypes.data % 64
