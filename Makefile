@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run paper test test-slow lint bench setup
+.PHONY: run paper test test-slow test-install lint bench setup
 
 run: setup
 	$(BIN)/python experiments/equivalence_queries.py
@@ -16,6 +16,9 @@ test: lint
 
 test-slow: setup
 	$(BIN)/pytest -q -n 2 -m slow
+
+test-install: setup
+	TEACHSIM_TEST_PYTHON=$(PYTHON) $(BIN)/pytest -q -m install
 
 lint: setup
 	$(BIN)/ruff check .

@@ -7,6 +7,7 @@ from .policies import register_policy
 from .queries import ASK, DRAW, SUBMIT, QueriesEnv
 from .spaces import HypothesisSpace
 from .teaching import TeachingEnv
+from .trained_policy import TrainedPolicy
 from .wrappers import CacheQueries, FlatActions, FloatWeights, NoisyLabels, RecordTranscript
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "QueriesEnv",
     "RecordTranscript",
     "TeachingEnv",
+    "TrainedPolicy",
     "register_policy",
 ]
 

@@ -36,9 +36,9 @@ def plot_accuracy(results: dict[str, Result]) -> Axes:
         if run in results:
             counts = [*(results[run]["tests"][name] for name in _SETS), results[run]["adversarial"]]
             _points(traces, run, np.arange(len(counts)) + shift, counts, "valid", "")
-            traces.legend(frameon=False, fontsize="small")
+            traces.legend(fontsize="small", loc="lower left")
     traces.set_xticks(range(len(_SETS) + 1), [*_SETS.values(), "adversarial"])
-    traces.set(title="Traces that the checker accepts", ylabel="Share of problems")
+    traces.set(title="Traces that the checker accepts", ylabel="Share of problems", xlim=(-0.5, len(_SETS) + 0.5))
     traces.ticklabel_format(axis="y", useOffset=False)
     traces.set_visible("trace" in results or "taught" in results)
     return by_recipe
@@ -81,7 +81,7 @@ def _bars(ax: Axes, modes: dict[str, dict[str, dict[str, int]]]) -> None:
         share, low, high = _shares([tests[name] for name in _SETS], field)
         at = np.arange(len(_SETS)) + (place - (len(kinds) - 1) / 2) * width
         bars = ax.bar(at, share, width, yerr=[share - low, high - share], color=colour, capsize=2, label=label)
-        ax.bar_label(bars, [f"{value:.3f}" for value in share], fontsize="x-small", padding=1)
+        ax.bar_label(bars, [f"{value:.4f}" for value in share], fontsize=6.5, padding=1)
     ax.set_xticks(range(len(_SETS)), list(_SETS.values()))
     ax.set(title="Trained on RP", ylabel="Accuracy", ylim=(0, 1.2), yticks=np.linspace(0, 1, 6))
     ax.legend(frameon=False, fontsize="small", ncols=len(kinds), loc="upper center", columnspacing=1, handlelength=1)

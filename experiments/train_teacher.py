@@ -2,17 +2,14 @@
 
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import gymnasium
-import numpy as np
 import pandas as pd
 import typer
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
 
 from teachsim import InputError
 from teachsim.analysis import compare_teachers, median_samples, plot_exact_by
@@ -20,9 +17,7 @@ from teachsim.analysis.style import add_legend
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
 from teachsim.cli.presets import panels
 from teachsim.cli.support import Budget, Plugins, progress
-from teachsim.envs import register_policy
-from teachsim.readers.source import MAX_FILE_BYTES
-from teachsim.readers.tensors import read_tensors
+from teachsim.envs import TrainedPolicy, register_policy
 from teachsim.registry.plugins import load_plugins
 
 NAME = "train-teacher"
@@ -32,59 +27,6 @@ FIRST_SCORED_SEED = 1_000_000
 _N_ENVS, _ROLLOUT = 8, 128
 _HORIZON = 20
 """The steps that the discount looks ahead. Each costs 1 / this, which keeps returns between -1 and 0."""
-
-Array = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class TrainedPolicy:
-    """PPO's actor as arrays, so that it is stored without a pickle and runs without torch.
-
-    Each layer is a matrix of inputs by outputs and a bias, with tanh between layers.
-    """
-
-    layers: tuple[tuple[Array, Array], ...]
-
-    def chances(self, observation: Array) -> Array:
-        values = np.asarray(observation, np.float64)
-        for index, (weights, bias) in enumerate(self.layers):
-            values = (np.tanh(values) if index else values) @ weights + bias
-        odds: Array = np.exp(values - values.max())
-        return odds / float(odds.sum())
-
-    def __call__(self, observation: Array, rng: np.random.Generator) -> int:
-        chances = self.chances(observation)
-        return int(rng.choice(len(chances), p=chances))
-
-    def save(self, path: Path) -> None:
-        arrays: dict[str, Any] = {}
-        for index, (weights, bias) in enumerate(self.layers):
-            arrays |= {f"weights_{index}": weights, f"bias_{index}": bias}
-        try:
-            np.savez(path, **arrays)
-        except OSError as error:
-            raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-    @staticmethod
-    def load(path: str | Path) -> "TrainedPolicy":
-        try:
-            with Path(path).expanduser().open("rb") as file:
-                arrays = read_tensors(file.read(MAX_FILE_BYTES))
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from None
-        except InputError as error:
-            raise InputError(f"{path} is not a policy that {NAME} saved: {error}") from None
-        names = [(f"weights_{index}", f"bias_{index}") for index in range(max(len(arrays) // 2, 1))]
-        if set(arrays) != {name for pair in names for name in pair}:
-            raise InputError(f"{path} must hold the arrays weights_0, bias_0, weights_1 and so on, and no others")
-        if not all(array.dtype.kind in "fiu" and np.isfinite(array).all() for array in arrays.values()):
-            raise InputError(f"{path} holds a weight that is not a finite number")
-        layers = tuple((arrays[weights], arrays[bias]) for weights, bias in names)
-        for index, (weights, bias) in enumerate(layers):
-            follows = index == 0 or weights.shape[:1] == layers[index - 1][1].shape
-            if weights.ndim != 2 or bias.shape != weights.shape[1:] or not follows:
-                raise InputError(f"{path}: the shapes of layer {index}, {weights.shape} and {bias.shape}, do not fit")
-        return TrainedPolicy(layers)
 
 
 def _count(text: str, least: int = 1, most: int | None = None) -> Any:

@@ -8,6 +8,12 @@ import numpy as np
 import pytest
 
 ROOT = Path(__file__).parent.parent
+FOLDERS = ("teachsim", "agents", "envs", "experiments")
+INSTALLED_AS = {
+    path: "/".join(("teachsim", *path.relative_to(ROOT).parts[folder == "teachsim" :]))
+    for folder in FOLDERS
+    for path in sorted((ROOT / folder).rglob("*.py"))
+}
 TINY_LOGIC = "finite-logic:predicates=2,rules=1"
 TINY_REASONER = "logic-transformer:depth=1,width=32,heads=2,mlp_width=64,batch_size=8"
 """One shape for all tests, so that it is compiled once."""

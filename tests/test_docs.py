@@ -4,33 +4,16 @@ import pytest
 
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
+RUN_HERE = [page for page in PAGES if page.name not in ("tutorial.md", "environments.md")]  # those have their own tests
 
 
 @pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/query-learners.md",
-        "docs/trials.md",
-        "docs/learners.md",
-        "docs/neural.md",
-        "docs/tasks.md",
-        "docs/models.md",
-        "docs/extending.md",
-        "docs/policies.md",
-        "docs/sweeps.md",
-        "docs/tutorial.md",
-        "docs/teachers.md",
-        "docs/analysis.md",
-        "docs/paper.md",
-        "docs/bounds.md",
-        "docs/curricula.md",
-    ],
+    "page", [page for page in RUN_HERE if "```python" in page.read_text()], ids=lambda page: page.name
 )
 def test_the_code_in_the_manual_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
     assert blocks
     exec("\n".join(blocks), {"__name__": "manual"})
 
@@ -38,5 +21,9 @@ def test_the_code_in_the_manual_runs(page, tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!http)([^)#]+)", prose):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], anchor

@@ -1,31 +1,17 @@
+import ast
 import doctest
-import importlib
-import shutil
+import graphlib
+import importlib.util
 import subprocess
 import sys
-import zipfile
 
 import pytest
 
-import teachsim
-from helpers import ROOT
+from helpers import FOLDERS, INSTALLED_AS, ROOT
 
-FOLDERS = ("teachsim", "agents", "envs", "experiments")
-INSTALLED_AS = {
-    path: "/".join(("teachsim", *path.relative_to(ROOT).parts[folder == "teachsim" :]))
-    for folder in FOLDERS
-    for path in sorted((ROOT / folder).rglob("*.py"))
+MODULES = {
+    name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path for path, name in INSTALLED_AS.items()
 }
-
-
-def test_the_wheel_holds_every_module_under_teachsim(tmp_path):
-    for folder in FOLDERS:
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    for file in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / file, tmp_path)
-    subprocess.run([sys.executable, "-m", "build", "-wn"], cwd=tmp_path, check=True, capture_output=True)
-    with zipfile.ZipFile(next((tmp_path / "dist").iterdir())) as wheel:
-        assert {name for name in wheel.namelist() if name.endswith(".py")} == set(INSTALLED_AS.values())
 
 
 def test_importing_and_asking_for_help_load_nothing_heavy():
@@ -41,9 +27,20 @@ def test_the_core_never_imports_the_other_folders():
             assert f"from teachsim.{folder}" not in path.read_text(), path
 
 
-def test_every_public_name_exists_and_is_documented():
-    for name in teachsim.__all__:
-        assert getattr(teachsim, name).__doc__, name
+def imports_of(path, package):
+    """Those inside functions and those for type checking too."""
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{base}.{name.name}" if f"{base}.{name.name}" in MODULES else base for name in node.names)
+
+
+def test_no_modules_import_each_other():
+    graph = {
+        name: set(imports_of(path, ".".join(INSTALLED_AS[path].split("/")[:-1]))) for name, path in MODULES.items()
+    }
+    assert "teachsim.agents.neural.runtime" in graph["teachsim.agents.reasoning.learner"]
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the cycle
 
 
 @pytest.mark.parametrize("file", [name for path, name in INSTALLED_AS.items() if ">>> " in path.read_text()])

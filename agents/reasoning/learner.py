@@ -10,8 +10,8 @@ import numpy as np
 from teachsim.core.errors import InputError, unknown
 from teachsim.core.examples import Examples
 from teachsim.core.learner import Domain, Learner
+from teachsim.logic.domain import TracedExamples
 from teachsim.logic.model import direct_outputs
-from teachsim.logic.task import TracedExamples
 from teachsim.logic.vocabulary import KEYWORDS, Vocabulary
 
 from ..neural.runtime import start_jax

@@ -8,7 +8,7 @@ import numpy as np
 from teachsim.core.errors import InputError
 from teachsim.core.learner import Domain
 from teachsim.logic.chaining import longest_trace, solve_rows
-from teachsim.logic.task import TracedExamples
+from teachsim.logic.domain import TracedExamples
 from teachsim.logic.vocabulary import Vocabulary, fitted
 from teachsim.readers.tensors import Tensors
 

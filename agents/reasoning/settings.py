@@ -83,7 +83,7 @@ _CPU = Settings(
 PRESETS = {
     "quick": replace(_CPU, depth=3, problems=24_000),
     "cpu": _CPU,
-    "large": replace(_CPU, problems=384_000),
+    "large": replace(_CPU, problems=256_000),
     # The paper states no length, shape of decay, beta2 or weight decay. Those four are our choices.
     "paper": Settings(
         depth=10,

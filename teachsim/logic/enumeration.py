@@ -1,9 +1,8 @@
 """Trying a model on every problem of a finite domain."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +10,11 @@ from teachsim.core.errors import PieceError
 from teachsim.core.examples import Mask
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.verdict import Verdict
+from teachsim.logic.domain import LogicDomain
 from teachsim.logic.search import SearchedErrors
 from teachsim.logic.vocabulary import Rows
 from teachsim.verification.enumeration import Block, Enumeration
 from teachsim.verification.finder import check_request
-
-if TYPE_CHECKING:
-    from teachsim.logic.finite import FiniteLogicTask
 
 BLOCK = 4096
 _CHEAP_TO_COUNT = 1 << 16
@@ -27,26 +24,25 @@ _RECHECKED, _RECHECKED_ALONE = 256, 8
 class EnumeratedErrors(SearchedErrors):
     """A search comes first, since it refutes most models at a small part of the cost. No block is tried twice."""
 
-    _task: "FiniteLogicTask"
-
-    def __init__(self, task: "FiniteLogicTask", hypothesis: Hypothesis) -> None:
+    def __init__(self, task: LogicDomain, hypothesis: Hypothesis, size: int, rows_at: Callable[..., Rows]) -> None:
         super().__init__(task, hypothesis)
-        self._starts = np.arange(0, task.size, BLOCK)
+        self._size, self._rows_at = size, rows_at
+        self._starts = np.arange(0, self._size, BLOCK)
         self._wrong: dict[int, Mask] = {}
 
     def _blocks(self, shuffled: bool = False) -> Iterator[Block]:
         task = self._task
         for start in (np.random.default_rng(0).permutation(self._starts) if shuffled else self._starts).tolist():
             if start not in self._wrong:
-                rows = task.rows_at(np.arange(start, min(start + BLOCK, task.size)))
+                rows = self._rows_at(np.arange(start, min(start + BLOCK, self._size)))
                 self._wrong[start] = task.mistakes(self._hypothesis, task.examples(rows))
             yield self._wrong[start], partial(self._rows_after, start)
 
     def _rows_after(self, start: int, places: np.typing.NDArray[np.intp]) -> Rows:
-        return self._task.rows_at(start + places)
+        return self._rows_at(start + places)
 
     def _judge(self) -> Verdict:
-        if len(found := self._first_found(self._own_search(), min(self._task.search, self._task.size // 8))):
+        if len(found := self._first_found(self._own_search(), min(self._task.search, self._size // 8))):
             return self._refuted(found[:1], "search")
         for wrong, fetch in self._blocks(shuffled=True):  # errors gather among the last sets of rules
             if wrong.any():
@@ -73,16 +69,16 @@ class EnumeratedErrors(SearchedErrors):
             found: Rows = getattr(everything, order)(int(n))
             return found
         # The first errors among draws without replacement are uniform among the errors.
-        ranks, errors, size = rng.choice(task.size, task.size // 16, replace=False), [], max(n, 16)
+        ranks, errors, size = rng.choice(self._size, self._size // 16, replace=False), [], max(n, 16)
         while len(ranks):
-            rows, ranks, size = task.rows_at(ranks[:size]), ranks[size:], min(2 * size, BLOCK)
+            rows, ranks, size = self._rows_at(ranks[:size]), ranks[size:], min(2 * size, BLOCK)
             errors.append(rows[task.mistakes(self._hypothesis, task.examples(rows))])
             if sum(map(len, errors)) >= n:
                 return np.concatenate(errors)[:n]
         return everything.random(int(n), rng)
 
     def mass(self) -> Fraction:
-        return Fraction(sum(int(wrong.sum()) for wrong, _ in self._blocks()), self._task.size)
+        return Fraction(sum(int(wrong.sum()) for wrong, _ in self._blocks()), self._size)
 
     def quick_mass(self) -> Fraction | None:
-        return self.mass() if self._task.size <= _CHEAP_TO_COUNT or self.verdict().status == "exact" else None
+        return self.mass() if self._size <= _CHEAP_TO_COUNT or self.verdict().status == "exact" else None

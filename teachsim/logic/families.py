@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from random import Random
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from teachsim.logic.domain import LogicDomain
 from teachsim.logic.limits import MAX_BODY, Limits
 from teachsim.logic.problem import Problem, Rule
 from teachsim.logic.vocabulary import Rows
-
-if TYPE_CHECKING:
-    from teachsim.logic.task import LogicTask
 
 
 def _some(random: Random, words: Sequence[str], least: int, most: int) -> list[str]:
@@ -102,7 +99,7 @@ _BUILDERS = {"chains": _chain, "cycles": _cycle, "distractors": _distractors}
 FAMILIES = (*_BUILDERS, "reordered")
 
 
-def draw_family(task: "LogicTask", family: str, n: int, rng: np.random.Generator) -> Rows:
+def draw_family(task: LogicDomain, family: str, n: int, rng: np.random.Generator) -> Rows:
     random, limits = Random(int(rng.integers(1 << 62))), task.limits
     if limits.deepest == 0:  # no rule can fire
         return task.sample(n, rng, "rp")
@@ -118,11 +115,11 @@ def draw_family(task: "LogicTask", family: str, n: int, rng: np.random.Generator
     return found
 
 
-def problems_in(task: "LogicTask", rows: Rows) -> list[Problem]:
+def problems_in(task: LogicDomain, rows: Rows) -> list[Problem]:
     return [Problem.from_tokens(task.vocabulary.decode(row)) for row in rows]
 
 
-def rows_of(task: "LogicTask", problems: Sequence[Problem]) -> Rows:
+def rows_of(task: LogicDomain, problems: Sequence[Problem]) -> Rows:
     """Those that are in the domain."""
     sequences = [tokens for problem in problems if len(tokens := problem.tokens()) <= task.width]
     return task.adopt(task.vocabulary.encode(sequences, task.width))

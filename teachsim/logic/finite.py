@@ -87,7 +87,7 @@ class FiniteLogicTask(LogicTask):
         return self.rows_at(ranks[ranks >= 0])
 
     def errors(self, hypothesis: Hypothesis) -> Errors:
-        return EnumeratedErrors(self, hypothesis)
+        return EnumeratedErrors(self, hypothesis, self.size, self.rows_at)
 
     def describe(self) -> dict[str, Any]:
         return {**super().describe(), "problems": self.size, "by_depth": np.diff(self._by_depth[1]).tolist()}

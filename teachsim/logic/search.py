@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,14 +12,12 @@ from teachsim.core.errors import Intractable, PieceError
 from teachsim.core.examples import Mask
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.verdict import Errors, Verdict
+from teachsim.logic.domain import LogicDomain
 from teachsim.logic.families import problems_in, rows_of
 from teachsim.logic.model import TraceModel, stated_answers
 from teachsim.logic.mutations import mutated, smaller
 from teachsim.logic.vocabulary import Rows, distinct
 from teachsim.verification.finder import check_request
-
-if TYPE_CHECKING:
-    from teachsim.logic.task import LogicTask
 
 _OWN_SEED = 0x7EAC4
 _FIRST_ROUND, _LARGEST_ROUND, _PARENTS = 32, 1024, 128
@@ -35,7 +33,7 @@ class Probed(NamedTuple):
     """Lower is nearer to an error: the lead of the reference output, or 0 if there is none; -inf for an error."""
 
 
-def probe(task: "LogicTask", hypothesis: Hypothesis, rows: Rows) -> Probed:
+def probe(task: LogicDomain, hypothesis: Hypothesis, rows: Rows) -> Probed:
     examples = task.examples(rows)
     if isinstance(hypothesis, TraceModel):
         hypothesis.check_vocabulary(task.vocabulary)
@@ -49,7 +47,7 @@ def probe(task: "LogicTask", hypothesis: Hypothesis, rows: Rows) -> Probed:
 class Search:
     """Fresh problems of every kind, and mutations of those that came nearest to an error."""
 
-    def __init__(self, task: "LogicTask", rng: np.random.Generator, parents: Rows | None = None) -> None:
+    def __init__(self, task: LogicDomain, rng: np.random.Generator, parents: Rows | None = None) -> None:
         self._task, self._rng, self._random = task, rng, Random(int(rng.integers(1 << 62)))
         self.parents = np.zeros((0, task.width), np.int16) if parents is None else parents
         self.tried = dict.fromkeys((*_SHARES, "mutations"), 0)
@@ -85,7 +83,7 @@ class Search:
             size = min(2 * size, _LARGEST_ROUND)
 
 
-def shrunk(task: "LogicTask", hypothesis: Hypothesis, error: Rows) -> Rows:
+def shrunk(task: LogicDomain, hypothesis: Hypothesis, error: Rows) -> Rows:
     """From one error, another that is right without any one of its rules, facts or body predicates."""
     while True:
         candidates = rows_of(task, list(smaller(task.problem(error[0]))))
@@ -100,7 +98,7 @@ def shrunk(task: "LogicTask", hypothesis: Hypothesis, error: Rows) -> Rows:
 class SearchedErrors(Errors):
     """A search can refute, and can never prove."""
 
-    def __init__(self, task: "LogicTask", hypothesis: Hypothesis) -> None:
+    def __init__(self, task: LogicDomain, hypothesis: Hypothesis) -> None:
         self._task, self._hypothesis = task, hypothesis
         self._verdict: Verdict | None = None
         self._inherited: Rows | None = None

@@ -1,178 +1,40 @@
 """The logic task: does a query follow from some facts by some rules?"""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Literal
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-from teachsim.core.errors import InputError, unknown
-from teachsim.core.examples import Examples, Inputs, Labels, Mask
+from teachsim.core.errors import InputError
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.task import Task
 from teachsim.core.verdict import Errors
-from teachsim.logic import generators
-from teachsim.logic.chaining import Solved, longest_prompt, longest_trace, solve_rows
+from teachsim.logic.domain import LogicDomain
 from teachsim.logic.families import FAMILIES, draw_family
-from teachsim.logic.limits import PRESETS, Limits
-from teachsim.logic.model import Answerer
-from teachsim.logic.problem import Problem
+from teachsim.logic.limits import PRESETS
 from teachsim.logic.search import SearchedErrors
-from teachsim.logic.vocabulary import WORDS, Rows, Vocabulary, fitted, stacked
-from teachsim.readers.problems import as_problem
+from teachsim.logic.vocabulary import WORDS, Rows, Vocabulary
 from teachsim.readers.words import read_words
 
-RECIPES = ("rp", "lp")
 ADVERSARIAL = ("rp-by-depth", "lp-by-depth", *FAMILIES)
 """What the distribution ``adversarial`` mixes, in equal shares."""
-_PILOT, _LEAST_IN_PILOT = 20_000, 20
 
 
-@dataclass(frozen=True, eq=False)
-class TracedExamples(Examples):
-    """Prompts and labels, with the forward chainer's trace of each as a row of tokens."""
+class LogicTask(LogicDomain):
+    """With the hard families of problems, and the search that draws on them."""
 
-    traces: Rows
-
-    def followed_by(self, later: "TracedExamples") -> "TracedExamples":
-        """One batch of both, which may come from tasks with other limits."""
-        labels = np.concatenate([self.labels, later.labels])
-        return TracedExamples(stacked(self.inputs, later.inputs), labels, stacked(self.traces, later.traces))
-
-
-class LogicTask(Task):
-    """An input is a prompt, as a row of token numbers. The domain is every problem within the limits."""
-
-    offers = frozenset({"logic", "counterexamples"})
-    distributions: tuple[str, ...] = (*RECIPES, *ADVERSARIAL, "adversarial")
-
-    def __init__(self, limits: Limits, vocabulary: Vocabulary, balance: bool = True, search: int = 20_000) -> None:
-        if len(vocabulary.words) < limits.max_predicates:
-            raise InputError(f"{len(vocabulary.words)} words are too few for {limits.max_predicates} predicates")
-        if search < 1:
-            raise InputError(f"search, the problems that the verifier tries, must be at least 1, not {search}")
-        self.limits, self.vocabulary, self.balance, self.search = limits, vocabulary, balance, search
-        self.tokens: tuple[str, ...] = vocabulary.tokens
-        self.width = longest_prompt(limits.max_predicates, limits.max_rules)
-        self._trace_width = int(longest_trace(limits.max_predicates, limits.max_rules))
-        self._deepest: dict[str, int] = {}
-
-    @property
-    def domain(self) -> str:
-        return str(self.limits)
-
-    @cached_property
-    def levels(self) -> tuple[str, ...]:
-        """RP by depth. The last level also holds the deeper problems, which are too rare to draw on their own."""
-        deepest = self._deepest_level("rp")
-        more = "+" if deepest < self.limits.deepest else ""
-        return (*(f"depth-{depth}" for depth in range(deepest)), f"depth-{deepest}{more}")
-
-    def label(self, inputs: Inputs) -> Labels:
-        return self._solved(inputs).labels
-
-    def depths(self, inputs: Inputs) -> NDArray[np.int64]:
-        return self._solved(inputs).depths
-
-    def examples(self, inputs: Inputs) -> TracedExamples:
-        solved = self._solved(inputs, self._trace_width)
-        if not (inside := self._within_limits(solved)).all():
-            raise InputError(f"{self.format_input(inputs[~inside][0])[:300]} is outside the domain, {self.domain}")
-        return TracedExamples(inputs, solved.labels, solved.traces)
-
-    def contains(self, inputs: Inputs) -> Mask:
-        return self._within_limits(solve_rows(inputs, len(self.vocabulary.tokens)))
-
-    def adopt(self, rows: Rows) -> Rows:
-        """Those of the problems that the domain holds, as it writes them."""
-        return rows[self.contains(rows)]
-
-    def _within_limits(self, solved: Solved) -> Mask:
-        limits = self.limits
-        small = (solved.predicates <= limits.max_predicates) & (solved.rules <= limits.max_rules)
-        return small & (solved.predicates > 0) & (solved.depths <= limits.max_depth)
-
-    def _solved(self, inputs: Inputs, trace_width: int = 0) -> Solved:
-        solved = solve_rows(inputs, len(self.vocabulary.tokens), trace_width)
-        if not solved.predicates.all():
-            raise InputError(
-                f"{self.format_input(inputs[solved.predicates == 0][0])[:300]!r} is not a problem of this task: a "
-                "rule has 1 to 3 different predicates in its body and another as its head, and no fact is repeated"
-            )
-        return solved
+    distributions: tuple[str, ...] = (*LogicDomain.distributions, *FAMILIES, "adversarial")
 
     def sample(self, n: int, rng: np.random.Generator, distribution: str) -> Rows:
-        recipe = distribution.removesuffix("-by-depth")
-        if distribution in RECIPES:
-            return self._draw(rng, recipe, np.zeros(n, np.int64), 0)
-        if recipe in RECIPES:
-            deepest = self._deepest_level(recipe)
-            return self._draw(rng, recipe, rng.integers(0, deepest + 1, n), deepest)
         if distribution in FAMILIES:
             return draw_family(self, distribution, n, rng)
         if distribution == "adversarial":
             counts = rng.multinomial(n, [1 / len(ADVERSARIAL)] * len(ADVERSARIAL)).tolist()
             parts = [self.sample(count, rng, name) for name, count in zip(ADVERSARIAL, counts, strict=True)]
             return rng.permutation(np.concatenate(parts))
-        if distribution in self.levels:
-            return self._draw(rng, "rp", np.full(n, self.levels.index(distribution)), len(self.levels) - 1)
-        raise unknown("distribution", distribution, (*self.distributions, *self.levels))
-
-    def _draw(self, rng: np.random.Generator, recipe: str, depths: NDArray[np.int64], deepest: int) -> Rows:
-        """A problem of each depth, where ``deepest`` stands for that or more."""
-        limits, rows = self.limits, np.zeros((len(depths), self.width), np.int16)
-        labels = rng.integers(0, 2, len(rows)) if self.balance else np.full(len(rows), generators.ANY)
-        sizes = limits.min_predicates, limits.max_predicates, limits.max_rules, len(self.vocabulary.words)
-        most_depths = np.where(depths == deepest, limits.max_depth, depths)
-        generators.fill(rows, rng, recipe == "lp", sizes, labels, depths, most_depths)
-        return rows
-
-    def _deepest_level(self, recipe: str) -> int:
-        """Found on a fixed sample, which proves that every level can be drawn with either label, and soon."""
-        if recipe not in self._deepest:
-            solved = self._solved(self._draw(np.random.default_rng(0), recipe, np.zeros(_PILOT, np.int64), 0))
-            groups = [solved.depths[solved.labels == label] for label in (0, 1)] if self.balance else [solved.depths]
-            depth = 0
-            while all(min((group == depth).sum(), (group > depth).sum()) >= _LEAST_IN_PILOT for group in groups):
-                depth += 1
-            self._deepest[recipe] = depth
-        return self._deepest[recipe]
-
-    def as_inputs(self, raw: object) -> Rows:
-        """Rows of tokens, or problems: as ``Problem`` objects, as text, or in SimpleLogic's form."""
-        if isinstance(raw, str | Problem | Mapping):
-            raw = [raw]
-        if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu":
-            return fitted(raw[None] if raw.ndim == 1 and raw.size else raw, self.width, len(self.vocabulary.tokens))
-        if not isinstance(raw, list | tuple | np.ndarray):
-            raise InputError(f"expected a batch of problems, not {type(raw).__name__}")
-        problems = [self.problem(item) if isinstance(item, np.ndarray) else as_problem(item) for item in raw]
-        return self.vocabulary.encode([problem.tokens() for problem in problems], self.width)
-
-    def problem(self, single_input: NDArray[Any]) -> Problem:
-        """One input, in words."""
-        self._solved(single_input[None])
-        return Problem.from_tokens(self.vocabulary.decode(single_input))
-
-    def format_input(self, single_input: Any) -> str:
-        return " ".join(self.vocabulary.decode(single_input))
-
-    def mistakes(self, hypothesis: Hypothesis, examples: Examples) -> Mask:
-        """A model that gives no answer is wrong, whatever the label."""
-        if not isinstance(hypothesis, Answerer):
-            return super().mistakes(hypothesis, examples)
-        hypothesis.check_vocabulary(self.vocabulary)
-        traced = examples if isinstance(examples, TracedExamples) else self.examples(examples.inputs)
-        return hypothesis.mistakes(traced.inputs, traced.labels, traced.traces)
+        return super().sample(n, rng, distribution)
 
     def errors(self, hypothesis: Hypothesis) -> Errors:
         return SearchedErrors(self, hypothesis)
-
-    def describe(self) -> dict[str, Any]:
-        sizes = {"domain": self.domain, "words": len(self.vocabulary.words)}
-        return {**super().describe(), **sizes, "levels": list(self.levels)}
 
 
 def logic(

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 import teachsim
+from helpers import ROOT
 from teachsim import InputError
+from teachsim.envs import TrainedPolicy
 from teachsim.experiments import train_teacher
-from teachsim.experiments.train_teacher import TrainedPolicy
 
 SMALL = ("experiment", "train-teacher", "--task", "comparator:m=3,levels=carry", "--jobs", 1, "--budget", 100)
 
@@ -75,3 +76,11 @@ def test_the_trained_teacher_beats_uniform_levels(cli, tmp_path):
     pytest.importorskip("stable_baselines3")
     status, table, _ = cli(*SMALL[:2], "--steps", 12_000, "--seeds", 30, "--jobs", 1, "--out", tmp_path)
     assert status == 0 and "ppo beats uniform-levels" in table
+
+
+def test_a_policy_saved_in_version_1_still_opens_and_a_later_one_is_refused(tmp_path):
+    path, (a, b) = ROOT / "tests" / "fixtures" / "policy-version-1.npz", np.tanh([1, 2.5])
+    assert TrainedPolicy.load(path).chances(np.ones(2))[0] == pytest.approx(1 / (1 + np.exp(b - 2 * a)))
+    np.savez(tmp_path / "later.npz", **{**np.load(path), "teachsim_format": 2})
+    with pytest.raises(teachsim.InputError, match="upgrade teachsim"):
+        TrainedPolicy.load(tmp_path / "later.npz")
