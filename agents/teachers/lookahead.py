@@ -8,10 +8,10 @@ import numpy as np
 from teachsim.core.errors import InputError, Stalled
 from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.learner import BaseLearner
+from teachsim.core.learner import BaseLearner, Learner
 from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher, View
-from teachsim.cube.bits import from_indices
+from teachsim.cube.bits import whole_cube
 
 from .counterexamples import RandomCounterexample, WorstCounterexample
 from .options import MAX_HELD, at_least_one
@@ -72,6 +72,13 @@ class Optimal(Teacher):
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         self._domain, self._shown = _small_domain(task), False
+        size, planned = len(self._domain), learner.planned_samples if isinstance(learner, Learner) else None
+        # No set gets such a learner through its training, so the search would spend every probe and then fail.
+        if planned is not None and planned > size and 2**size - 1 > self._probes:
+            raise InputError(
+                f"the learner plans to train on {planned:,} samples, but a set holds at most {size}, "
+                f"and {self._probes:,} probes cannot try all sets"
+            )
 
     def __call__(self, view: View) -> Inputs:
         if self._shown:
@@ -96,7 +103,7 @@ class Optimal(Teacher):
 def _small_domain(task: Task) -> Inputs:
     batches = task.all_inputs()
     if batches is None and "cube" in task.offers and (task.n_inputs or 0) <= 16:
-        batches = iter([from_indices(np.arange(2 ** (task.n_inputs or 0)), task.n_inputs or 0)])
+        batches = iter([whole_cube(task.n_inputs or 0)])
     found: list[Inputs] = []
     for inputs in map(task.as_inputs, batches or ()):
         found.append(inputs[task.contains(inputs)])

@@ -29,6 +29,11 @@ def from_indices(indices: Iterable[int] | NDArray[np.integer[Any]], n_inputs: in
     return np.ascontiguousarray(np.unpackbits(octets, axis=1)[:, 8 * width - n_inputs :]).view(np.int8)
 
 
+def whole_cube(n_inputs: int) -> Bits:
+    """Every input, in the order of bit strings."""
+    return from_indices(np.arange(1 << n_inputs), n_inputs)
+
+
 def to_string(bits: Bits) -> str:
     return (np.asarray(bits, np.uint8) + ord("0")).tobytes().decode()
 

@@ -8,6 +8,7 @@ import pytest
 import teachsim
 from helpers import cube, exact_labels, strings, threshold_functions
 from teachsim import CubeTask, InputError, Linear, make_task, run
+from teachsim.agents.learners.max_margin import MaxMargin
 
 
 def median(task, learner, teacher, seeds=range(5), **options):
@@ -187,6 +188,14 @@ def test_a_mix_of_one_sampling_teacher_accepts_and_counts_as_it_does(teacher):
     alone, mixed = (run("comparator:m=5", "max-margin", spec) for spec in (teacher, f"mix:teachers={teacher}"))
     assert (mixed.outcome, mixed.accepted) == ("stalled", True)
     assert (mixed.samples, mixed.equivalence_queries) == (alone.samples, alone.equivalence_queries)
+
+
+def test_optimal_refuses_a_search_that_a_long_training_schedule_makes_hopeless():
+    learner = type("Planned", (MaxMargin,), {"planned_samples": 9})
+    with pytest.raises(InputError, match="train on 9 samples, but a set holds at most 8"):
+        run("majority:d=3", learner, "optimal:probes=254")
+    assert run("majority:d=3", learner, "optimal:probes=255").outcome == "exact"
+    assert run("majority:d=4", learner, "optimal:probes=9", budget=0).outcome == "budget"
 
 
 def test_optimal_tries_no_set_that_the_budget_cannot_show():
