@@ -15,6 +15,7 @@ from teachsim.margin.active_set import check_dimension
 from teachsim.margin.separator import Separator
 
 from .pool import Pool, check_pool
+from .sgd import signed_inputs
 
 Floats = NDArray[np.float64]
 MAX_MEMBERS = 1024
@@ -72,8 +73,7 @@ class Committee:
         self.members = np.zeros((size, n_inputs + 1))
 
     def add(self, examples: Examples) -> None:
-        rows = np.column_stack([examples.inputs, np.ones(len(examples))]) * (2.0 * examples.labels - 1)[:, None]
-        self._rows = np.vstack([self._rows, rows])
+        self._rows = np.vstack([self._rows, signed_inputs(examples)])
 
     def walk(self, solution: Linear) -> None:
         """Hit-and-run, from the members that still fit, or from the solution if none does."""

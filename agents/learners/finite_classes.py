@@ -9,9 +9,9 @@ import numpy as np
 
 from teachsim.core.errors import InputError
 from teachsim.core.hypothesis import Hypothesis, predictions
-from teachsim.cube.bits import Bits, from_indices, row_keys
+from teachsim.cube.bits import Bits, row_keys, whole_cube
 from teachsim.cube.formula import Term
-from teachsim.cube.spelling import formula_json, join, spell_dnf, spell_name
+from teachsim.cube.spelling import formula_json, spell_dnf, spell_parity
 from teachsim.cube.table import TruthTable
 
 MAX_INPUTS = 16
@@ -36,7 +36,7 @@ def count_members(name: str, d: int, max_weight: int) -> int:
 @lru_cache(maxsize=2)
 def named_class(name: str, n_inputs: int, max_weight: int) -> Bits:
     """One row of packed bits for each different function."""
-    cube = _cube(n_inputs)
+    cube = whole_cube(n_inputs)
     if name == "thresholds":
         return _distinct(_thresholds(cube, max_weight))
     columns = np.packbits(cube.T, axis=1)
@@ -55,13 +55,9 @@ def named_class(name: str, n_inputs: int, max_weight: int) -> Bits:
 
 
 def listed_class(members: Sequence[Hypothesis], n_inputs: int) -> Bits:
-    cube = _cube(n_inputs)
+    cube = whole_cube(n_inputs)
     cube.setflags(write=False)
     return _distinct(np.packbits(predictions(member, cube))[None] for member in members)
-
-
-def _cube(n_inputs: int) -> Bits:
-    return from_indices(np.arange(1 << n_inputs), n_inputs)
 
 
 def _thresholds(cube: Bits, max_weight: int) -> Iterator[Bits]:
@@ -93,8 +89,8 @@ class NamedTable(TruthTable):
     def to_json(self) -> dict[str, Any]:
         d, negated = self.n_inputs, int(self.values[0])
         odd = [index for index in range(d) if self.values[1 << (d - 1 - index)] != negated]
-        if len(odd) > 1 and np.array_equal((_cube(d)[:, odd].sum(axis=1) + negated) % 2, self.values):
-            text = join([spell_name(self._names[index]) for index in odd] + ["1"] * negated, "^")
+        if len(odd) > 1 and np.array_equal((whole_cube(d)[:, odd].sum(axis=1) + negated) % 2, self.values):
+            text = spell_parity(odd, self._names, bool(negated))
         else:
             table = int.from_bytes(np.packbits(self.values, bitorder="little").tobytes(), "little")
             text = spell_dnf(_cover(table, table, 0, 1 << d)[0], self._names)

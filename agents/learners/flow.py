@@ -18,6 +18,8 @@ from teachsim.cube.linear import Linear
 from teachsim.margin.active_set import check_dimension
 from teachsim.margin.separator import Separator
 
+from .sgd import signed_inputs
+
 Floats = NDArray[np.float64]
 MAX_TIME = 1e300
 _TOLERANCE = 1e-8
@@ -49,7 +51,7 @@ class Flow:
         separator.add(examples)
         separator.solve()
         self.time = float(time)
-        self._rows, counts = np.unique(_signed(examples), axis=0, return_counts=True)
+        self._rows, counts = np.unique(signed_inputs(examples), axis=0, return_counts=True)
         self._shares = counts / len(examples)
         self._path = _integrate(self._rows, self._shares, math.log1p(time))
 
@@ -69,7 +71,7 @@ class Flow:
         """
         time = 0.0
         while (verdict := task.errors(self.hypothesis(time)).verdict()).status == "refuted":
-            row = _signed(task.examples(task.as_inputs([verdict.counterexample])))[0]
+            row = signed_inputs(task.examples(task.as_inputs([verdict.counterexample])))[0]
             crossings = PPoly(self._path.c @ row, self._path.x).solve(_CLEAR_MARGIN, extrapolate=False)
             later = (moment for moment in np.expm1(crossings).tolist() if time < moment <= self.time)
             if (time := min(later, default=math.inf)) == math.inf:
@@ -96,12 +98,6 @@ def first_exact_time(task: Task, examples: Examples, limit: float = 1e100) -> fl
 def check_time(time: object) -> None:
     if isinstance(time, bool) or not isinstance(time, Real) or not 0 < time <= MAX_TIME:  # type: ignore[operator]
         raise InputError(f"time must be a number above 0 and at most {MAX_TIME:g}, not {time!r}")
-
-
-def _signed(examples: Examples) -> Floats:
-    """Rows y (x, 1), whose products with the weights and bias are the margins."""
-    rows: Floats = np.column_stack([examples.inputs, np.ones(len(examples))]) * (2.0 * examples.labels[:, None] - 1)
-    return rows
 
 
 def _integrate(rows: Floats, shares: Floats, end: float) -> PPoly:

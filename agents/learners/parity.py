@@ -8,7 +8,7 @@ import numpy as np
 from teachsim.core.examples import Examples, Inputs, Labels
 from teachsim.core.learner import Domain, Learner, Unrealizable
 from teachsim.cube.formula import B, Formula
-from teachsim.cube.spelling import formula_json, join, spell_name
+from teachsim.cube.spelling import formula_json, spell_parity
 
 from .mistake_driven import count_leading
 
@@ -88,5 +88,4 @@ class Xor(Formula):
         return np.asarray((np.asarray(inputs)[:, self._indices].sum(axis=1) + self._negated) % 2, np.int8)
 
     def to_json(self) -> dict[str, Any]:
-        parts = [spell_name(self._names[index]) for index in self._indices] + ["1"] * self._negated
-        return formula_json(join(parts, "^"), self._names)
+        return formula_json(spell_parity(self._indices, self._names, self._negated), self._names)

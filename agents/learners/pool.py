@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachsim.core.errors import InputError
-from teachsim.cube.bits import Bits, from_indices, random_bits
+from teachsim.cube.bits import Bits, random_bits, whole_cube
 
 MAX_POOL = 1 << 20
 _MAX_ENTRIES = 1 << 26
@@ -33,7 +33,7 @@ class Pool:
     def __init__(self, n_inputs: int, size: int, rng: np.random.Generator) -> None:
         self._n_inputs, self._rng = n_inputs, rng
         self._batch = max(1, size // _ROUNDS)
-        self._unasked = from_indices(np.arange(1 << n_inputs), n_inputs) if 1 << n_inputs <= size else None
+        self._unasked = whole_cube(n_inputs) if 1 << n_inputs <= size else None
         self._asked: list[bytes] = []
         self._known: set[bytes] = set()
 

@@ -10,7 +10,7 @@ from teachsim.cube.linear import Linear
 
 
 def signed_inputs(examples: Examples) -> NDArray[np.float64]:
-    """The rows y (x, 1), along which any margin loss moves the weights and the bias."""
+    """The rows y (x, 1). Their products with the weights and bias are the margins, and a gradient step follows them."""
     rows: NDArray[np.float64] = np.column_stack([examples.inputs, np.ones(len(examples))])
     return rows * (2.0 * examples.labels - 1)[:, None]
 

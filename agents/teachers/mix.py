@@ -2,14 +2,13 @@
 
 from collections import deque
 from fractions import Fraction
-from itertools import islice
-from typing import Any
 
 from teachsim.core.errors import Accepted, InputError, Stalled
 from teachsim.core.examples import Inputs
 from teachsim.core.learner import BaseLearner
 from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher, View
+from teachsim.loop.view import next_batch
 from teachsim.registry.building import build_teacher
 
 
@@ -47,7 +46,7 @@ class Mix(Teacher):
             waiting = self._waiting[place]
             try:
                 if not waiting:
-                    waiting.extend(_batch(self._teachers[place], view)[:, None])
+                    waiting.extend(view.task.as_inputs(next_batch(self._teachers[place], view))[:, None])
             except Stalled as reason:
                 acceptance = reason if isinstance(reason, Accepted) else acceptance
                 del self._turns[place]
@@ -56,10 +55,3 @@ class Mix(Teacher):
         if self._turns:
             return view.task.as_inputs([])  # they only show errors, and there are none
         raise acceptance or Stalled("no teacher of the mix has anything left to show")
-
-
-def _batch(teacher: Teacher, view: View) -> Inputs:
-    raw: Any = teacher(view)
-    if raw is None:
-        raise InputError("one of its teachers returned nothing")
-    return view.task.as_inputs(list(islice(raw, view.remaining)) if hasattr(raw, "__next__") else raw)

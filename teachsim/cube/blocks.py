@@ -6,7 +6,7 @@ import numpy as np
 
 from teachsim.core.examples import Labels
 from teachsim.core.hypothesis import Hypothesis, predictions
-from teachsim.cube.bits import from_indices, subset_sums
+from teachsim.cube.bits import from_indices, subset_sums, whole_cube
 from teachsim.cube.formula import Formula, evaluate_packed
 from teachsim.cube.linear import Linear
 from teachsim.cube.table import TruthTable
@@ -57,7 +57,7 @@ class Blocks:
         return labels
 
     def _formula(self, formula: Formula) -> BlockLabels:
-        columns = np.packbits(np.ascontiguousarray(from_indices(np.arange(self.size), self._free).T), axis=1)
+        columns = np.packbits(np.ascontiguousarray(whole_cube(self._free).T), axis=1)
         constants = np.zeros_like(columns[0]), np.full_like(columns[0], 255)
 
         def labels(block: int) -> Labels:

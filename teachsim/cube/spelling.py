@@ -37,6 +37,10 @@ def spell_dnf(terms: Iterable[Term], names: Sequence[str]) -> str:
     return join((join(spell_literals(term, names), "&") for term in terms), "|")
 
 
+def spell_parity(indices: Iterable[int], names: Sequence[str], negated: bool = False) -> str:
+    return join([spell_name(names[index]) for index in indices] + ["1"] * negated, "^")
+
+
 def formula_json(text: str, names: Sequence[str]) -> dict[str, Any]:
     """A learned formula as MODEL JSON, which is what a record keeps."""
     return {"formula": text, "inputs": list(names)}

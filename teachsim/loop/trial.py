@@ -2,8 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from teachsim.core.errors import Accepted, InputError, PieceError, Stalled, describe_exception
@@ -15,7 +14,7 @@ from teachsim.loop.blame import Blame
 from teachsim.loop.oracle import Oracle
 from teachsim.loop.record import Outcome, Record, plain_json
 from teachsim.loop.setup import Setup, random_stream
-from teachsim.loop.view import TrialView, checked_inputs
+from teachsim.loop.view import TrialView, checked_inputs, next_batch
 from teachsim.loop.watcher import Watcher
 
 T = TypeVar("T")
@@ -184,11 +183,7 @@ class Trial(ABC):
         view = self.view()
         try:
             with self._teacher_at_work:
-                raw = self.setup.teacher.piece(view)
-                if raw is None:
-                    raise InputError("it returned nothing; a teacher returns the inputs to show next")
-                if isinstance(raw, Iterator):  # which may be endless
-                    raw = list(islice(raw, self.oracle.remaining))
+                raw = next_batch(self.setup.teacher.piece, view)
                 return checked_inputs(self.setup.task.piece, raw), view.consulted
         except PieceError:
             if not view.found_none:

@@ -1,7 +1,9 @@
 """The teacher's window on a trial."""
 
+from collections.abc import Iterator
 from copy import deepcopy
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
@@ -10,10 +12,19 @@ from teachsim.core.examples import Examples, Inputs
 from teachsim.core.hypothesis import Hypothesis, as_hypothesis
 from teachsim.core.learner import Learner, Unrealizable
 from teachsim.core.task import Task
+from teachsim.core.teacher import Teacher, View
 from teachsim.core.verdict import Errors
 from teachsim.loop.oracle import Oracle
 from teachsim.loop.setup import Setup, as_count
 from teachsim.loop.watcher import Watcher
+
+
+def next_batch(teacher: Teacher, view: View) -> object:
+    """What the teacher returns for one round, not yet checked against the task."""
+    raw = teacher(view)
+    if raw is None:
+        raise InputError("it returned nothing; a teacher returns the inputs to show next")
+    return list(islice(raw, view.remaining)) if isinstance(raw, Iterator) else raw  # an iterator may be endless
 
 
 def checked_inputs(task: Task, raw: object) -> Inputs:

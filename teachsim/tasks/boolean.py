@@ -8,7 +8,7 @@ import numpy as np
 
 from teachsim.core.errors import InputError
 from teachsim.cube.formula import Combined, Dnf, Formula, Term
-from teachsim.cube.spelling import join, spell_dnf, spell_literals
+from teachsim.cube.spelling import join, spell_dnf, spell_parity
 from teachsim.tasks.circuit import Circuit, Gate, input_wire
 from teachsim.tasks.cube import CubeTask
 from teachsim.tasks.typed import as_dnf, as_term, default_names, is_horn, is_parity, read_typed
@@ -68,9 +68,9 @@ def parity(
     if formula is not None:
         return _given(formula, inputs, d, is_parity, "a parity, such as a ^ b ^ c", k=k)
     d = len(names := drawn_names(d, inputs))
-    term = _draw_term(rng, d, size_option("k", k, (d + 1) // 2, d), monotone=True)
-    gate = Gate(tuple(input_wire(index) for index, _ in term), is_xor=True)
-    return spelled_task(Circuit(d, [gate], 2 * (d + 1)), join(spell_literals(term, names), "^"), names)
+    indices = [index for index, _ in _draw_term(rng, d, size_option("k", k, (d + 1) // 2, d), monotone=True)]
+    gate = Gate(tuple(map(input_wire, indices)), is_xor=True)
+    return spelled_task(Circuit(d, [gate], 2 * (d + 1)), spell_parity(indices, names), names)
 
 
 def monotone_dnf(

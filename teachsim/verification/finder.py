@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from teachsim.core.errors import InputError, Intractable, PieceError, unknown
-from teachsim.core.examples import Inputs
+from teachsim.core.examples import Inputs, Mask
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.task import Task
 from teachsim.core.verdict import ORDERS, Errors, Verdict
@@ -55,6 +55,11 @@ def check_request(n: object, order: str) -> None:
         raise unknown("order of counterexamples", order, ORDERS)
     if not isinstance(n, int | np.integer) or n < 1:
         raise InputError(f"the number of counterexamples must be a whole number from 1, not {n!r}")
+
+
+def are_errors(task: Task, hypothesis: Hypothesis, inputs: Inputs) -> Mask:
+    """A don't-care is never one."""
+    return task.mistakes(hypothesis, task.examples(inputs)) & task.contains(inputs)
 
 
 class FoundErrors(Errors):
@@ -142,8 +147,7 @@ class FoundErrors(Errors):
 
     def _rechecked(self, inputs: Inputs) -> Inputs:
         if len(inputs):
-            examples = self._task.examples(inputs)
-            confirmed = self._task.mistakes(self._hypothesis, examples) & self._task.contains(inputs)
+            confirmed = are_errors(self._task, self._hypothesis, inputs)
             if not confirmed.all():
                 raise PieceError(
                     f"the counterexample {self._task.format_input(inputs[~confirmed][0])} failed its recheck: "

@@ -5,7 +5,7 @@ import numpy as np
 from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.task import Task
-from teachsim.verification.finder import Finder, NotOffered
+from teachsim.verification.finder import Finder, NotOffered, are_errors
 
 _MOST_FLIPS = 4096
 
@@ -21,7 +21,7 @@ class Neighbours(Finder):
         n_inputs = self._earlier.shape[1]
         flipped = self._earlier[: max(1, _MOST_FLIPS // n_inputs), None] ^ np.eye(n_inputs, dtype=np.int8)
         for inputs in (self._earlier, flipped.reshape(-1, n_inputs)):
-            wrong = self._task.mistakes(self._hypothesis, self._task.examples(inputs)) & self._task.contains(inputs)
+            wrong = are_errors(self._task, self._hypothesis, inputs)
             if wrong.any():
                 return inputs[wrong][:1]
         raise NotOffered

@@ -6,7 +6,7 @@ from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.task import Task
 from teachsim.cube.bits import random_bits
-from teachsim.verification.finder import Finder, NotOffered
+from teachsim.verification.finder import Finder, NotOffered, are_errors
 from teachsim.verification.sampling import BATCH
 
 _INPUTS_FOR_A_DRAW = 256
@@ -31,7 +31,7 @@ class Rejection(Finder):
         drawn = 0
         while drawn == 0 or self._is_cheapest(n - len(found), len(found), drawn):
             inputs = random_bits(BATCH, self._n_inputs, rng)
-            wrong = self._task.mistakes(self._hypothesis, self._task.examples(inputs)) & self._task.contains(inputs)
+            wrong = are_errors(self._task, self._hypothesis, inputs)
             drawn += BATCH
             for error in inputs[wrong]:
                 found.setdefault(error.tobytes(), error)

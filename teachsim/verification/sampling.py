@@ -8,7 +8,7 @@ from teachsim.core.errors import Intractable
 from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.task import Task
-from teachsim.verification.finder import Finder, NotOffered
+from teachsim.verification.finder import Finder, NotOffered, are_errors
 
 BATCH = 4096
 SEARCH_BATCHES = 64
@@ -45,8 +45,7 @@ class Sampling(Finder):
         found: dict[str, Inputs] = {}
         for _ in range(self._batches):
             inputs = self._draw(BATCH, rng)
-            wrong = self._task.mistakes(self._hypothesis, self._task.examples(inputs))
-            for place in np.flatnonzero(wrong & self._task.contains(inputs)):
+            for place in np.flatnonzero(are_errors(self._task, self._hypothesis, inputs)):
                 found.setdefault(self._task.format_input(inputs[place]), inputs[place : place + 1])
                 if len(found) == n:
                     return np.concatenate(list(found.values()))
