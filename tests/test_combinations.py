@@ -1,0 +1,238 @@
+"""Every built-in task, learner and teacher together: refused up front with the reason, or right by brute force."""
+
+import itertools
+import random
+import re
+from collections import Counter
+from functools import cache
+
+import pytest
+
+from helpers import TINY_LOGIC, TINY_REASONER, cube, exact_labels, threshold_functions
+from teachsim import InputError, make_task
+from teachsim.loop.setup import Options, prepare
+from teachsim.registry.builtins import STAND_INS
+from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS
+from teachsim.running import start_trial
+
+BUDGET = 12
+ONE_PREDICATE = "finite-logic:predicates=1,rules=0"
+FILES = {
+    "dont-cares.pla": ".i 3\n.o 1\n.type fr\n11- 1\n101 1\n00- 0\n",  # no label for 010, 011 and 100
+    "rows.csv": "a,b,c,y\n0,0,1,1\n0,1,1,0\n1,0,1,0\n1,1,1,1\n0,0,0,0\n",
+}
+# A new task needs an entry. Few different sizes keep JAX's compilations few.
+TINY_TASKS = {
+    "comparator": ["comparator:m=1,levels=carry"],
+    "conjunction": ["conjunction:d=3,k=2"],
+    "constant": ["constant:d=1,value=0", "constant:d=2,value=1"],
+    "decision-tree": ["decision-tree:d=3,depth=2"],
+    "disjunction": ["disjunction:d=2,k=2"],
+    "dnf": ["dnf:d=3,terms=2,k=2"],
+    "file": list(FILES),
+    "finite-logic": [TINY_LOGIC, ONE_PREDICATE],
+    "formula": ["formula:a & !a & b"],
+    "horn": ["horn:d=3,rules=2"],
+    "logic": ["logic:preset=quick,max_predicates=2,max_rules=1,words=2,search=64"],
+    "majority": ["majority:d=3"],
+    "monotone-dnf": ["monotone-dnf:d=2,terms=2,k=1"],
+    "parity": ["parity:d=2,k=2"],
+    "point": ["point:d=1"],
+    "threshold": ["threshold:d=2"],
+}
+# Any other learner or teacher runs under its bare name.
+TINY_LEARNERS = {
+    "gradient-flow": "gradient-flow:time=10",
+    "logic-transformer": TINY_REASONER,
+    "logistic": "logistic:max_steps=50",
+    "mlp": "mlp:width=8,max_steps=50",
+    "transformer": "transformer:depth=1,width=8,heads=1,learning_rate=0.02,max_steps=10",
+}
+TINY_TEACHERS = {
+    "adversarial": "adversarial:probes=300",
+    "greedy-lookahead": "greedy-lookahead:candidates=2",
+    "logic-search": "logic-search:batch=8",
+    "mix": "mix:teachers=iid/first-counterexample",
+    "sampled-counterexample": "sampled-counterexample:epsilon=0.2",
+}
+COSTLY = {"gradient-flow", "logic-transformer", "logistic", "mlp", "sklearn", "soft-margin", "transformer"}
+REASONS = re.compile(
+    r"needs a .*, and '\w+' is not offered by"
+    r"|the task is not linear"
+    r"|the domain may have at most 64 inputs"
+    r"|probes cannot try all sets"
+)
+
+ALL_TASKS = [spec for specs in TINY_TASKS.values() for spec in specs]
+ALL_LEARNERS = sorted(LEARNERS.built_in)
+ALL_TEACHERS = sorted(TEACHERS.built_in)
+ALL_TRIPLES = list(itertools.product(ALL_TASKS, ALL_LEARNERS, ALL_TEACHERS))
+CHEAP_LEARNERS = sorted(LEARNERS.built_in - COSTLY)
+
+
+@pytest.fixture(scope="module")
+def tasks(tmp_path_factory):
+    """Built once, as a sweep's worker does."""
+    folder = tmp_path_factory.mktemp("tasks")
+    for name, text in FILES.items():
+        (folder / name).write_text(text)
+    return {spec: make_task(folder / spec if spec in FILES else spec) for spec in ALL_TASKS}
+
+
+def prepared(tasks, task, learner, teacher, options):
+    """None if it is refused, which must be for a known reason and not for a crash."""
+    # A name that stands for another learner on this task takes that one's options.
+    meant = next((STAND_INS[learner, word] for word in tasks[task].offers if (learner, word) in STAND_INS), learner)
+    specs = TINY_LEARNERS.get(meant, meant).replace(meant, learner, 1), TINY_TEACHERS.get(teacher, teacher)
+    try:
+        return prepare(tasks[task], *specs, 0, options, task_name=task)
+    except InputError as refusal:
+        if not REASONS.search(str(refusal)):
+            raise
+        return None
+
+
+class Truth:
+    """A task's whole domain with its labels. It shares no code with the verifier."""
+
+    def __init__(self, task):
+        self.task = task
+        inputs = task.as_inputs(cube(task.n_inputs)) if "cube" in task.offers else every_tiny_problem(task)
+        self.inputs = inputs[task.contains(inputs)]
+        self.labels = task.label(self.inputs)
+        self.texts = [task.format_input(x) for x in self.inputs]
+        self.label_of = dict(zip(self.texts, self.labels.tolist(), strict=True))
+
+    def errors(self, hypothesis):
+        # A logic model may decode no answer, which ``predict`` would turn into a 0.
+        answers = getattr(hypothesis, "answers", hypothesis.predict)(self.inputs)
+        return set(itertools.compress(self.texts, answers != self.labels))
+
+
+truth_of = cache(Truth)
+
+
+def every_tiny_problem(task):
+    """With at most one rule, and the facts in any order."""
+    words = task.vocabulary.words
+    assert len(words) <= 2 and task.limits.max_rules <= 1
+    rules = ["", *(f"If {body} then {head} ." for body, head in itertools.permutations(words, 2))]
+    facts = [" , ".join(some) for size in range(len(words) + 1) for some in itertools.permutations(words, size)]
+    parts = itertools.product(rules, facts, words)
+    return task.as_inputs([f"Rules: {rule} Facts: {known} . Query: {query} ?" for rule, known, query in parts])
+
+
+@cache
+def halfspaces(n_inputs):
+    return [exact_labels(weights, bias, cube(n_inputs)) for weights, bias in threshold_functions(n_inputs)]
+
+
+def run_checked(setup):
+    """Every verdict on the way is checked, so that neither a false nor a late ``exact`` passes."""
+    truth, trial = truth_of(setup.task.piece), start_trial(setup)
+    for _ in range(4 * setup.budget + 4):
+        if (verdict := trial.watcher.verdict) is not None:
+            check_verdict(verdict, truth.errors(trial.watcher.hypothesis))
+        if trial.outcome is not None:
+            break
+        trial.step()
+    assert trial.outcome is not None, "the trial does not end"
+    record = trial.record()
+    assert record.outcome != "error", record.message
+    check_counts(record)
+    if record.outcome == "exact":
+        assert record.proof and not truth.errors(trial.watcher.hypothesis)
+    if trial.oracle.history is not None:
+        check_history(record, trial.oracle.history.examples(), truth)
+    assert (record.certificate is not None) == (record.outcome == "unrealizable")
+    if record.certificate is not None:
+        check_certificate(record, truth, is_linear="linear" in setup.learner.piece.offers)
+    return record
+
+
+def check_verdict(verdict, errors):
+    if verdict.status == "refuted":
+        assert verdict.counterexample in errors
+    else:
+        assert not errors, f"{verdict.status} with errors"
+
+
+def check_counts(record):
+    assert record.samples == record.membership_queries + record.counterexamples + record.draws + record.taught
+    assert record.samples == record.total_samples <= record.budget
+    assert record.equivalence_queries <= record.counterexamples + record.taught + 1
+    assert record.exact_at_end == (record.outcome == "exact")
+    if record.outcome == "budget":
+        assert record.samples == record.budget
+    if record.outcome == "exact" and record.last_inexact_at is not None:
+        assert record.last_inexact_at < record.samples
+
+
+def check_history(record, shown, truth):
+    texts = [truth.task.format_input(x) for x in shown.inputs]
+    assert (len(texts), len(set(texts))) == (record.samples, record.distinct_samples)
+    assert shown.labels.tolist() == [truth.label_of.get(text, 0) for text in texts]
+    assert sum(text not in truth.label_of for text in texts) <= record.membership_queries
+
+
+def check_certificate(record, truth, is_linear):
+    pairs = [(example["input"], example["label"]) for example in record.certificate]
+    assert pairs and all(truth.label_of.get(text) == label for text, label in pairs)
+    if is_linear:
+        assert not any(
+            all(table[int(text, 2)] == label for text, label in pairs) for table in halfspaces(record.inputs)
+        )
+
+
+def run_all(tasks, triples, options):
+    """The outcomes, counted. It fails only at the end, naming the triples. ``pytest -s`` shows the counts."""
+    outcomes, faults = Counter(), []
+    for triple in triples:
+        try:
+            setup = prepared(tasks, *triple, options)
+            outcomes["refused" if setup is None else run_checked(setup).outcome] += 1
+        except Exception as fault:
+            faults.append(f"{' '.join(triple)}: {fault!r:.400}")
+    print(dict(outcomes))
+    assert not faults, "\n".join([f"{len(faults)} faults", *faults[:10]])
+    return outcomes
+
+
+def test_every_task_has_a_tiny_spec():
+    assert set(TINY_TASKS) == TASKS.built_in
+
+
+def test_every_triple_is_accepted_or_refused_with_the_reason(tasks):
+    # sklearn's check is a fit, which is slow and cannot depend on the teacher.
+    triples = (triple for triple in ALL_TRIPLES if triple[1] != "sklearn" or triple[2] == "first-counterexample")
+    accepted = {triple for triple in triples if prepared(tasks, *triple, Options(0))}
+    assert [set(names) for names in zip(*accepted, strict=True)] == [{*ALL_TASKS}, {*ALL_LEARNERS}, {*ALL_TEACHERS}]
+    for task, learner in itertools.product(ALL_TASKS, ALL_LEARNERS):
+        is_logic = "logic" in tasks[task].offers
+        fits = learner == "transformer" or is_logic == (learner == "logic-transformer")
+        assert ((task, learner, "first-counterexample") in accepted) == fits, (task, learner)
+
+
+@pytest.mark.parametrize("learner", CHEAP_LEARNERS)
+def test_a_cheap_learner_meets_every_task_and_every_teacher(tasks, learner):
+    pairs = itertools.product(ALL_TASKS, ALL_TEACHERS)
+    accepted = [(task, teacher) for task, teacher in pairs if prepared(tasks, task, learner, teacher, Options(0))]
+    random.Random(learner).shuffle(accepted)  # so that the learners share out the pairs of task and teacher
+    covering = {*{pair[0]: pair for pair in accepted}.values(), *{pair[1]: pair for pair in accepted}.values()}
+    triples = [(task, learner, teacher) for task, teacher in sorted(covering)]
+    assert run_all(tasks, triples, Options(BUDGET))["exact"]
+    assert run_all(tasks, triples, Options(0))["budget"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("budget", [0, BUDGET])
+@pytest.mark.parametrize("learner", ALL_LEARNERS)
+def test_the_complete_product(tasks, learner, budget):
+    outcomes = run_all(tasks, [triple for triple in ALL_TRIPLES if triple[1] == learner], Options(budget))
+    assert outcomes.total() > outcomes["refused"]
+
+
+@pytest.mark.slow
+def test_a_logic_model_that_trains_for_long_enough_is_exact_by_its_decoded_answers(tasks):
+    triples = itertools.product([ONE_PREDICATE], ["logic-transformer"], ALL_TEACHERS)
+    assert run_all(tasks, triples, Options(1000))["exact"]
