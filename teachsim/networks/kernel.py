@@ -14,6 +14,7 @@ from teachsim.networks.tables import UNSURE, Tables
 
 THREADS = int(numba.config.NUMBA_NUM_THREADS)
 _UNSURE_BITS = 0x0101010101010101 * UNSURE
+_unsigned: Any = np.uint64  # as an index, it needs no check for a negative one
 _FEW = 16
 """Close calls in a tile that cost less one by one than the whole tile again."""
 
@@ -99,10 +100,10 @@ def _label_singly(tables: Any, leading: Any, doubts: Any, labels: Any) -> None:
                     found[count] = tile * (TILE // 8) + word
                     count += words[block, tile, word] & _UNSURE_BITS != 0
         for at in range(count):
-            tile, word = np.uint64(found[at] // (TILE // 8)), np.uint64(found[at] % (TILE // 8))
+            tile, word = _unsigned(found[at] // (TILE // 8)), _unsigned(found[at] % (TILE // 8))
             marks = words[block, tile, word] & _UNSURE_BITS
             while marks:
-                place, marks = np.uint64(8 * np.int64(word) + trailing_zeros(marks) // 8), marks & (marks - 1)
+                place, marks = _unsigned(8 * np.int64(word) + trailing_zeros(marks) // 8), marks & (marks - 1)
                 for unit in range(widths[1]):
                     total = biases[0, unit]
                     for j in range(widths[0]):

@@ -10,7 +10,7 @@ import numpy as np
 from teachsim.core.errors import InputError, Intractable, PieceError, unknown
 from teachsim.core.examples import Inputs, Mask
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.task import Task
+from teachsim.core.target import Target
 from teachsim.core.verdict import ORDERS, Errors, Verdict
 from teachsim.cube.formula import Formula
 from teachsim.cube.linear import Linear
@@ -57,7 +57,7 @@ def check_request(n: object, order: str) -> None:
         raise InputError(f"the number of counterexamples must be a whole number from 1, not {n!r}")
 
 
-def are_errors(task: Task, hypothesis: Hypothesis, inputs: Inputs) -> Mask:
+def are_errors(task: Target, hypothesis: Hypothesis, inputs: Inputs) -> Mask:
     """A don't-care is never one."""
     return task.mistakes(hypothesis, task.examples(inputs)) & task.contains(inputs)
 
@@ -65,7 +65,7 @@ def are_errors(task: Task, hypothesis: Hypothesis, inputs: Inputs) -> Mask:
 class FoundErrors(Errors):
     """Asks each method in turn until one answers, and rechecks every error against both sides."""
 
-    def __init__(self, task: Task, hypothesis: Hypothesis) -> None:
+    def __init__(self, task: Target, hypothesis: Hypothesis) -> None:
         self._task = task
         self._hypothesis = hypothesis
         self._verdict: Verdict | None = None

@@ -7,7 +7,7 @@ import numpy as np
 from teachsim.core.errors import Intractable
 from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.task import Task
+from teachsim.core.target import Target
 from teachsim.verification.finder import Finder, NotOffered, are_errors
 
 BATCH = 4096
@@ -19,7 +19,7 @@ class Sampling(Finder):
 
     def __init__(
         self,
-        task: Task,
+        task: Target,
         hypothesis: Hypothesis,
         draw: Callable[[int, np.random.Generator], Inputs],
         batches: int,
