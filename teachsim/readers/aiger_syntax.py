@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from teachsim.core.errors import InputError
 from teachsim.cube.bits import MAX_INPUTS
 from teachsim.readers.pla_syntax import MAX_OUTPUTS
-from teachsim.readers.source import Source, excerpt
+from teachsim.readers.source import Source, decode_narrow, excerpt
 
 MAX_GATES = 1 << 20
 
@@ -95,7 +95,7 @@ class _Reader:
         self._line, text = next(self._lines, (self._line, ""))
         if not text:
             raise self._error(f"the file is cut short: it ends before {what}")
-        words = text.split()
+        words = text.split(maxsplit=count)
         if len(words) != count or not all(re.fullmatch("[0-9]{1,18}", word) for word in words):
             raise self._error(f"expected {what}, as {'a number' if count == 1 else '3 numbers'}, not {excerpt(text)}")
         literals = list(map(int, words))
@@ -184,7 +184,7 @@ class _Binary(_Reader):
             end = len(self._data) if end < 0 else end
             line, self._place = self._data[self._place : end].strip(), end + 1
             if line:
-                yield number, line.decode(errors="replace")
+                yield number, decode_narrow(line)
             number += 1
 
     def _difference(self) -> int:

@@ -13,6 +13,8 @@ from teachsim.tasks.circuit import ORDERED_ABOVE, Circuit, Gate, input_wire
 from teachsim.tasks.cube import CubeTask
 
 MAX_CLAUSES = 1 << 20
+_ORDERING_WORK = 1 << 28
+"""Pairs of literals that share a clause. With more, reordering takes minutes."""
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})", re.IGNORECASE)
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
 
@@ -30,7 +32,7 @@ class DimacsFile(FunctionFile):
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)
-        lines = source.lines(comment="c")
+        lines = source.lines_to_split(comment="c")
         number, header = next(lines, (0, ""))
         self._n_inputs, promised = self._sizes(header, number)
         self._clauses: list[Gate] = []
@@ -90,7 +92,7 @@ class DimacsFile(FunctionFile):
         """The file's order, or Cuthill and McKee's if that keeps the variables of each clause closer together."""
         natural = np.arange(self._n_inputs)
         clauses = [gate.wires for gate in self._clauses if gate.wires]
-        if self._n_inputs <= ORDERED_ABOVE or not clauses:
+        if self._n_inputs <= ORDERED_ABOVE or not 0 < sum(len(wires) ** 2 for wires in clauses) <= _ORDERING_WORK:
             return list(range(self._n_inputs))
         from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import reverse_cuthill_mckee

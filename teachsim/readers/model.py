@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from teachsim.core.errors import InputError, unknown
 from teachsim.cube.bits import check_input_count
-from teachsim.cube.linear import Linear, as_fraction
+from teachsim.cube.linear import MAX_NUMBER_BITS, Linear, as_fraction
 from teachsim.networks.relu import ReluNetwork
+from teachsim.readers.json_syntax import object_of_distinct_keys, syntax_problem
 from teachsim.readers.layers import MAX_LAYERS, model_from_layers
 from teachsim.readers.source import Source, excerpt
 from teachsim.readers.tensors import is_binary_model
@@ -20,6 +21,7 @@ from teachsim.registry.building import task_spec
 from teachsim.tasks.circuit import FALSE, TRUE, Gate, input_wire
 from teachsim.tasks.parsing import TypedFormula, parse_formula
 
+MAX_JSON_VALUES = 1 << 22
 MAX_NUMBER_LENGTH = 10_000
 _KEYS = ("weights", "bias")
 _OTHER_KEYS = {"layers": ("layers",), "formula": ("formula", "inputs"), "diagram": ("diagram", "inputs")}
@@ -64,26 +66,20 @@ def read_model(given: str | os.PathLike[str] | Source) -> JsonModel:
     source = given if isinstance(given, Source) else open_model(given)
     if not (text := source.text):
         raise source.error("the file is empty")
+    # Counted before parsing, since a value takes far more memory than its text.
+    if sum(map(text.count, ",[{")) > MAX_JSON_VALUES:
+        raise source.error(f"the JSON is past the limit of {MAX_JSON_VALUES:,} values; use .npz or safetensors")
     try:
-        return model_from_json(json.loads(text, object_pairs_hook=_object, parse_int=_integer, parse_float=_float))
+        parsed = json.loads(text, object_pairs_hook=object_of_distinct_keys, parse_int=_integer, parse_float=_float)
+        return model_from_json(parsed)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data" and text[error.pos] == "{":
             raise source.error("a second JSON object begins here; give one model or record", error.lineno) from None
-        reason = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise source.error(f"this is not valid JSON: {reason} at column {error.colno}", error.lineno) from None
+        raise source.error(syntax_problem(error), error.lineno) from None
     except RecursionError:
         raise source.error(f"the JSON is nested too deeply; a model is {_FORM}") from None
     except InputError as error:
         raise source.error(str(error)) from None
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise InputError(f"the key {excerpt(key)} is given twice")
-        found[key] = value
-    return found
 
 
 def _integer(text: str) -> int | str:
@@ -232,9 +228,12 @@ def _number(value: Any, place: str) -> Any:
     if isinstance(value, str) and len(value) > MAX_NUMBER_LENGTH:
         raise InputError(f"{place} is longer than the limit of {MAX_NUMBER_LENGTH:,} characters")
     try:
-        return as_fraction(value)
+        number = as_fraction(value)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
+    if max(abs(number.numerator), number.denominator).bit_length() > MAX_NUMBER_BITS:
+        raise InputError(f"{place} needs more than {MAX_NUMBER_BITS} bits")
+    return number
 
 
 def _describe(value: Any) -> str:

@@ -41,7 +41,7 @@ class PlaSyntax:
         self._open_names: str | None = None  # the list that the next line may go on with
         self._pieces: list[str] = []
         self._width = self._pending = self._line = 0
-        for self._line, text in source.lines(comment="#"):
+        for self._line, text in source.lines_to_split(comment="#"):
             if text.startswith("."):
                 self._directive(text)
             else:

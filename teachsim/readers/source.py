@@ -4,6 +4,7 @@ import codecs
 import difflib
 import os
 import re
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePath
@@ -11,6 +12,7 @@ from pathlib import PurePath
 from teachsim.core.errors import InputError
 
 MAX_FILE_BYTES = 64 << 20
+MAX_LINE_LENGTH = 1 << 24
 
 _BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -18,7 +20,14 @@ _BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_ARCHIVES = (b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh")
+_NOT_TEXT = {
+    (b"\x1f\x8b", b"\xfd7zXZ", b"BZh", b"\x28\xb5\x2f\xfd"): "this is a compressed file; unpack it first",
+    (b"PK\x03\x04",): "this is a compressed file, such as .zip or .xlsx; unpack it, or save it as CSV or plain text",
+    (b"\xd0\xcf\x11\xe0",): "this is an Excel or Word file; save it as CSV or plain text",
+    (b"{\\rtf",): "this is rich text (RTF); save it as plain text",
+    (b"version https://git-lfs",): "this is a Git LFS pointer, not the file itself; run git lfs pull",
+}
+_OPENING_FENCE = re.compile(r"\s*+```\w*[ \t]*(?=\n)")
 _LINE = re.compile(r"\S[^\n]*")
 
 
@@ -44,8 +53,20 @@ class Source:
             raise InputError(f"{name}: no such file{_nearest_file(location)}") from None
         except (OSError, ValueError) as error:
             raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}") from None
-        if too_large or len(data) > MAX_FILE_BYTES:
-            raise InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        if too_large:
+            raise _too_large(name)
+        return Source.within_limit(name, data)
+
+    @staticmethod
+    def standard_input() -> "Source":
+        if sys.stdin is None:
+            raise InputError("standard input is closed")
+        return Source.within_limit("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+
+    @staticmethod
+    def within_limit(name: str, data: bytes) -> "Source":
+        if len(data) > MAX_FILE_BYTES:
+            raise _too_large(name)
         return Source(name, data)
 
     def error(self, message: str, line: int | None = None) -> InputError:
@@ -54,22 +75,19 @@ class Source:
     @cached_property
     def text(self) -> str:
         """With ``\\n`` between lines, and without byte-order marks or the padding that old systems put at the end."""
-        if self.data.startswith(_ARCHIVES):
-            raise self.error("this is a compressed file; unpack it first")
+        for signatures, message in _NOT_TEXT.items():
+            if self.data.startswith(signatures):
+                raise self.error(message)
         text = self._decoded().replace("\ufeff", "").replace("\r\n", "\n").replace("\r", "\n")
         text = text.rstrip("\0\x1a \t\n")
         if (place := text.find("\0")) >= 0:
             raise self.error("this is not text (it holds a NUL byte)", text.count("\n", 0, place) + 1)
-        return text
+        return _unfenced(text)
 
     def _decoded(self) -> str:
         encoding = _wide_encoding(self.data)
         if encoding is None:
-            data = self.data.replace(codecs.BOM_UTF8, b"")
-            try:
-                return data.decode("utf-8")
-            except UnicodeDecodeError:
-                return data.decode("latin-1")  # every format's syntax is ASCII, so only names and comments differ
+            return decode_narrow(self.data.replace(codecs.BOM_UTF8, b""))
         try:
             return self.data.decode(encoding)
         except UnicodeDecodeError as error:
@@ -85,12 +103,37 @@ class Source:
             if comment is None or not match[0].startswith(comment):
                 yield number, match[0].rstrip()
 
+    def lines_to_split(self, comment: str) -> Iterator[tuple[int, str]]:
+        """As ``lines``, but of bounded length: split into words, a line takes twenty times its size."""
+        for number, line in self.lines(comment):
+            if len(line) > MAX_LINE_LENGTH:
+                raise self.error(f"this line is past the limit of {MAX_LINE_LENGTH:,} characters", number)
+            yield number, line
+
     def first_line(self, comment: str | None = None) -> str:
         return next(self.lines(comment), (0, ""))[1]
 
     def last_line(self) -> int:
         """Its number, or 0 in an empty file."""
         return self.text.count("\n") + bool(self.text)
+
+
+def _too_large(name: str) -> InputError:
+    return InputError(f"{name} is larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+
+
+def _unfenced(text: str) -> str:
+    """Without the code fence that comes along from a README or a chat. Lines keep their numbers."""
+    if not text.endswith("\n```") or (fence := _OPENING_FENCE.match(text)) is None:
+        return text
+    return ("\n" * fence[0].count("\n") + text[fence.end() : -3]).rstrip(" \t\n")
+
+
+def decode_narrow(data: bytes) -> str:
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("latin-1")  # every format's syntax is ASCII, so only names and comments differ
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -106,7 +149,7 @@ def _nearest_file(location: str) -> str:
     folder, name = os.path.split(location)
     try:
         nearest = difflib.get_close_matches(name, os.listdir(folder or "."), n=1, cutoff=0.75)
-    except OSError:
+    except (OSError, ValueError):
         return ""
     return f"; did you mean {os.path.join(folder, nearest[0])}?" if nearest else ""
 

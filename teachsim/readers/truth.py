@@ -6,11 +6,11 @@ import numpy as np
 
 from teachsim.cube.table import TruthTable
 from teachsim.readers.function_file import FunctionFile
+from teachsim.readers.pla_syntax import MAX_OUTPUTS
 from teachsim.readers.source import Source, excerpt
 from teachsim.tasks.cube import CubeTask
 
 MAX_TABLE_INPUTS = 24
-MAX_TABLES = 100_000
 
 
 class TruthFile(FunctionFile):
@@ -45,8 +45,8 @@ class TruthFile(FunctionFile):
             return f"{size:,} digits are past the limit of 2^{MAX_TABLE_INPUTS}"
         if size < 2 or size & (size - 1):
             return f"a truth table has 2, 4, 8, ... digits on a line, not {size:,}; is the file cut short?"
-        if len(self._tables) == MAX_TABLES:
-            return f"the file has more than the limit of {MAX_TABLES:,} outputs"
+        if len(self._tables) == MAX_OUTPUTS:
+            return f"the file has more than the limit of {MAX_OUTPUTS:,} outputs"
         return None
 
     def task(self, output: int) -> CubeTask:

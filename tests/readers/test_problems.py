@@ -8,8 +8,10 @@ import pytest
 from helpers import shared
 from teachsim import InputError
 from teachsim.logic.problem import Problem, Rule
-from teachsim.readers import problems
-from teachsim.readers.problems import MAX_NESTING, MAX_PREDICATES, MAX_RULES, MAX_WORD_LENGTH, as_problem, read_problems
+from teachsim.readers import source
+from teachsim.readers.problem_entries import MAX_PREDICATES, MAX_RULES, MAX_WORD_LENGTH
+from teachsim.readers.problems import as_problem, read_problems
+from teachsim.readers.problems_json import MAX_NESTING
 from teachsim.readers.source import Source
 
 PROBLEM = Problem((Rule(("gold", "red"), "rosé"), Rule(("red",), "sky-blue")), ("red", "tan"), "sky-blue")
@@ -134,7 +136,7 @@ def test_a_problem_at_the_limits_is_read():
 
 
 def test_standard_input_has_the_size_limit_of_a_file(monkeypatch):
-    monkeypatch.setattr(problems, "MAX_FILE_BYTES", 1 << 20)
+    monkeypatch.setattr(source, "MAX_FILE_BYTES", 1 << 20)
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b" " * (2 << 20))))
     with pytest.raises(InputError, match="standard input is larger than the limit of 1 MiB"):
         read_problems("-")

@@ -41,6 +41,6 @@ def test_a_line_is_a_number_whose_bits_are_the_labels(n_inputs, numbers):
 )
 def test_refused(text, message, monkeypatch):
     monkeypatch.setattr(truth, "MAX_TABLE_INPUTS", 4)
-    monkeypatch.setattr(truth, "MAX_TABLES", 3)
+    monkeypatch.setattr(truth, "MAX_OUTPUTS", 3)
     with pytest.raises(InputError, match=message):
         read(text)
