@@ -9,14 +9,13 @@ from teachsim.core.errors import InputError
 from teachsim.cube.bits import MAX_INPUTS
 from teachsim.cube.subcubes import FREE, Subcubes
 from teachsim.cube.table import TruthTable
+from teachsim.readers.cells import BLANK
 from teachsim.readers.cubes import check_agreement, task_from_cubes
 from teachsim.readers.function_file import FunctionFile
-from teachsim.readers.sheet import BLANK, Sheet, find_delimiter
+from teachsim.readers.sheet import Sheet, find_delimiter
+from teachsim.readers.sheet_header import NUMBERED_OUTPUTS, ONLY_OUTPUT
 from teachsim.readers.source import Source
 from teachsim.tasks.cube import CubeTask
-
-_NUMBERED_OUTPUTS = (r"out(put)?([\W_\d].*)?", r"y[_\[]?\d+\]?", r"f[_\[]?\d+\]?")
-_ONLY_OUTPUT = re.compile(r"[fy]|f\(.*\)|label|target|class|result", re.IGNORECASE)
 
 
 class CsvFile(FunctionFile):
@@ -48,13 +47,13 @@ class CsvFile(FunctionFile):
 
     def _named_split(self) -> int | None:
         names = self._sheet.names
-        for pattern in _NUMBERED_OUTPUTS:
+        for pattern in NUMBERED_OUTPUTS:
             matches = [re.fullmatch(pattern, name, re.IGNORECASE) is not None for name in names]
             if any(matches) and matches == sorted(matches) and not matches[0]:
                 return matches.index(True)
-        if names and _ONLY_OUTPUT.fullmatch(names[-1]):
+        if names and ONLY_OUTPUT.fullmatch(names[-1]):
             return len(names) - 1
-        if names and (_ONLY_OUTPUT.fullmatch(names[0]) or re.fullmatch(_NUMBERED_OUTPUTS[0], names[0], re.IGNORECASE)):
+        if names and (ONLY_OUTPUT.fullmatch(names[0]) or re.fullmatch(NUMBERED_OUTPUTS[0], names[0], re.IGNORECASE)):
             problem = f"{self._sheet.describe(0)} is named like an output, but outputs stand on the right"
             raise self.source.error(f"{problem}; move it, or {_fix(len(names) - 1)}", self._sheet.header_line)
         return None
