@@ -4,9 +4,7 @@ import io
 import json
 import math
 import zipfile
-import zlib
 from collections.abc import Mapping
-from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -72,9 +70,11 @@ def read_safetensors(data: bytes) -> Tensors:
     for name, entry in stored:
         if entry["dtype"] not in _SAFETENSORS_TYPES:
             raise InputError(f"{excerpt(name)} has the type {entry['dtype']}, which is not read; save it as float32")
-        tensors[name] = _widened(np.frombuffer(entry["data"], _SAFETENSORS_TYPES[entry["dtype"]])).reshape(
-            entry["shape"]
-        )
+        numbers = _widened(np.frombuffer(entry["data"], _SAFETENSORS_TYPES[entry["dtype"]]))
+        try:
+            tensors[name] = numbers.reshape(entry["shape"])
+        except ValueError:
+            raise InputError(f"{excerpt(name)} has a shape that no array can have") from None
     return tensors
 
 
@@ -83,15 +83,23 @@ def _read_npz(data: bytes) -> Tensors:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = [member for member in archive.infolist() if not _is_clutter(member)]
             _check_members(members)
+            _check_directory(data, len(archive.infolist()))
             return {member.filename.removesuffix(".npy"): _read_member(archive, member) for member in members}
     except InputError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, SyntaxError, TokenError) as error:
+    except Exception as error:  # on damaged bytes, zipfile and NumPy's header parser raise a dozen kinds
         raise InputError(f"this .npz file is damaged or cut short ({str(error)[:200]})") from None
 
 
 def _is_clutter(member: zipfile.ZipInfo) -> bool:
-    return member.is_dir() or member.filename.startswith("__MACOSX/")
+    return (member.filename.endswith("/") and not member.file_size) or member.filename.startswith("__MACOSX/")
+
+
+def _check_directory(data: bytes, found: int) -> None:
+    """The directory has no checksum, and zipfile passes over entries that damage hides. A lost bias would read as 0."""
+    end = data.rindex(b"PK\x05\x06")
+    if (stated := int.from_bytes(data[end + 10 : end + 12], "little")) not in (found, 0xFFFF):
+        raise ValueError(f"its directory lists {found} of {stated} entries")
 
 
 def _check_members(members: list[zipfile.ZipInfo]) -> None:
