@@ -6,7 +6,7 @@ import math
 import re
 import types
 import typing
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -15,8 +15,16 @@ from teachsim.core.errors import InputError, unknown
 
 _NEXT_OPTION = re.compile(r",(?=\s*[A-Za-z_][\w-]*\s*=)")  # other commas belong to a value, such as a path
 _RANGE = re.compile(r"(-?\d{1,30})\s*\.\.\s*(-?\d{1,30})")
+_HAS_RANGE = re.compile(rf"=\s*{_RANGE.pattern}\s*(,|$)")
 MAX_EXPANSION = 100_000
+MAX_EXPANDED_LENGTH = 1 << 26
+MAX_DIGITS = 2_000
+"""Of a whole number. Python refuses to print one of more than 4,300."""
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+class _TooLong(InputError):
+    """A whole number, but past the limit."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +40,9 @@ class Spec:
             key, equals, value = (piece.strip() for piece in part.partition("="))
             key = key.replace("-", "_")
             if not (key and equals and value):
-                raise InputError(f"in {text!r}, {part.strip()!r} is not of the form key=value")
+                raise InputError(f"in {text[:200]!r}, {part.strip()[:60]!r} is not of the form key=value")
             if key in options:
-                raise InputError(f"in {text!r}, {key} is given twice")
+                raise InputError(f"in {text[:200]!r}, {key[:60]} is given twice")
             options[key] = value
         return Spec(name.strip(), options)
 
@@ -49,31 +57,44 @@ def expand(text: str) -> list[str]:
     >>> expand("comparator:m=4..6")
     ['comparator:m=4', 'comparator:m=5', 'comparator:m=6']
     """
-    if not re.search(rf"=\s*{_RANGE.pattern}\s*(,|$)", text):
+    if not _HAS_RANGE.search(text):
         return [text]
+    check_expansion([text])
     spec = Spec.parse(text)
-    choices: list[Sequence[object]] = []
-    count = 1
-    for value in spec.options.values():
-        if (ends := _RANGE.fullmatch(value)) is None:
-            choices.append([value])
-            continue
-        first, last = int(ends[1]), int(ends[2])
-        if last < first:
-            raise InputError(f"in {text!r}, the range {value} is empty; write the smaller end first")
-        choices.append(range(first, last + 1))
-        count *= last - first + 1
-    if count > MAX_EXPANSION:
-        raise InputError(f"{text!r} stands for {count:,} specs, and the limit is {MAX_EXPANSION:,}")
+    choices = [_choices(value, text) for value in spec.options.values()]
     options = (dict(zip(spec.options, map(str, values), strict=True)) for values in itertools.product(*choices))
     return [str(Spec(spec.name, chosen)) for chosen in options]
+
+
+def check_expansion(texts: Iterable[str]) -> None:
+    """Refuses specs that together stand for too many, before any is written out."""
+    total = length = 0
+    for text in texts:
+        count = 1
+        for value in Spec.parse(text).options.values() if _HAS_RANGE.search(text) else ():
+            count *= len(_choices(value, text)[: MAX_EXPANSION + 1])
+            count = min(count, MAX_EXPANSION + 1)
+        total, length = total + count, length + count * len(text)
+        if total > MAX_EXPANSION:
+            raise InputError(f"with {text[:200]!r} there are too many specs: the limit is {MAX_EXPANSION:,}")
+        if length > MAX_EXPANDED_LENGTH:
+            raise InputError(f"with {text[:200]!r} the specs are past the limit of {MAX_EXPANDED_LENGTH:,} characters")
+
+
+def _choices(value: str, text: str) -> Sequence[object]:
+    if (ends := _RANGE.fullmatch(value)) is None:
+        return [value]
+    first, last = int(ends[1]), int(ends[2])
+    if last < first:
+        raise InputError(f"in {text[:200]!r}, the range {value} is empty; write the smaller end first")
+    return range(first, last + 1)
 
 
 def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The named parameters of a function or a class."""
     try:
         signature = inspect.signature(factory, eval_str=True)
-    except NameError:  # an annotation that only a type checker can resolve
+    except (NameError, AttributeError, SyntaxError, TypeError):  # an annotation that is not for Python to resolve
         signature = inspect.signature(factory)
     variadic = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
     return {name: entry for name, entry in signature.parameters.items() if entry.kind not in variadic}
@@ -93,7 +114,7 @@ def bind(spec: Spec, accepted: Mapping[str, inspect.Parameter]) -> dict[str, Any
     """The spec's options as the types that the parameters ask for."""
     for key in spec.options:
         if key not in accepted:
-            raise unknown(f"option of {spec.name},", key, accepted)
+            raise unknown(f"option of {spec.name},", key[:60], accepted)
     for key, parameter in accepted.items():
         if parameter.default is parameter.empty and key not in spec.options:
             raise InputError(f"{spec.name} needs the option {key}, as in {spec.name}:{key}=...")
@@ -111,6 +132,8 @@ def _wanted(parameter: inspect.Parameter) -> Any:
     if parameter.annotation is parameter.empty:
         # A default of 1 does not rule out 0.5, so only text and truth values are taken from the default.
         return type(parameter.default) if isinstance(parameter.default, str | bool) else Any
+    if isinstance(parameter.annotation, str):  # one that cannot be resolved leaves them all as text
+        return {kind.__name__: kind for kind in _READERS}.get(parameter.annotation.removesuffix(" | None"), Any)
     if typing.get_origin(parameter.annotation) in (typing.Union, types.UnionType):
         members = [member for member in typing.get_args(parameter.annotation) if member is not type(None)]
         return members[0] if len(members) == 1 else Any
@@ -123,11 +146,13 @@ def _convert(text: str, wanted: Any, key: str, spec: Spec) -> Any:
         return origin(_convert(item.strip(), (*arguments, Any)[0], key, spec) for item in text.split("/"))
     if origin is typing.Literal:
         return _choose(text, arguments, f"{key} of {spec.name},")
-    if wanted not in _READERS:
+    if not isinstance(wanted, type) or wanted not in _READERS:
         return _guess(text)
     read, expected = _READERS[wanted]
     try:
         return read(text)
+    except _TooLong:
+        raise
     except (ValueError, KeyError):
         raise InputError(f"in {str(spec)[:200]!r}, {key} must be {expected}, not {text[:60]!r}") from None
 
@@ -135,7 +160,7 @@ def _convert(text: str, wanted: Any, key: str, spec: Spec) -> Any:
 def _choose(text: str, choices: Collection[Any], what: str) -> Any:
     spelled = {format_value(choice).lower(): choice for choice in choices}
     if text.lower() not in spelled:
-        raise unknown(what, text, spelled)
+        raise unknown(what, text[:60], spelled)
     return spelled[text.lower()]
 
 
@@ -148,11 +173,13 @@ def _fraction(text: str) -> Fraction:
 def whole_number(text: str) -> int:
     """Also reads ``1e6`` and ``1_000_000``."""
     try:
-        return int(text)
+        number: int | Fraction = int(text)
     except ValueError:
         number = _fraction(text)
     if number.denominator != 1:
-        raise InputError(f"{text!r} is not a whole number")
+        raise InputError(f"{text[:60]!r} is not a whole number")
+    if abs(number) >= 10**MAX_DIGITS:
+        raise _TooLong(f"{text[:60]!r} is past the limit of {MAX_DIGITS:,} digits")
     return number.numerator
 
 

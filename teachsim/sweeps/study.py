@@ -13,15 +13,23 @@ from teachsim.core.errors import InputError, unknown
 from teachsim.loop.setup import as_count
 from teachsim.readers.source import Source
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog
+from teachsim.registry.specs import MAX_DIGITS, check_expansion
 
 MAX_SEEDS = 10**9
 MAX_FILE_BYTES = 1 << 22
+MAX_KEY_PARTS = 100
+MAX_SECONDS = 10**6
 DEFAULT_CHECKPOINTS = "geometric:ratio=2"
 _PASTED = {
     "[\u2018\u2019\u201c\u201d]": "TOML needs straight quotes",
     "\u00a0": "replace the no-break spaces with plain ones",
     "```": "remove the lines with ```",
+    r'"[^"\n]*\\': "write a path with /, or in 'single quotes'",
+    r"=\s*(True|False)\b": "write true and false in small letters",
+    r"=\s*\d+\.\.\d": 'put a range in quotes, as in "0..9"',
 }
+# TOML's parser takes quadratic time and memory on a.b.c.d..., and a sweep file has no use for such keys.
+_DOTTED_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_KEY_PARTS}}}""")
 _SEED_RANGE = re.compile(r"\s*(\d{1,19})\s*\.\.\s*(\d{1,19})\s*")
 
 
@@ -46,7 +54,7 @@ class Study:
         known = [field.name for field in fields(Study)]
         for key in keys:
             if key not in known:
-                raise unknown("key", key, known)
+                raise unknown("key", key[:60], known)
         for key in ("tasks", "learners", "teachers"):
             if keys.get(key) is None:
                 raise InputError(f"the key {key} is missing")
@@ -65,6 +73,9 @@ def read_study(path: str | os.PathLike[str]) -> Study:
     if len(source.data) > MAX_FILE_BYTES:
         raise source.error(f"a sweep file may have up to {MAX_FILE_BYTES >> 20} MiB")
     text = source.text
+    if dotted := _DOTTED_KEY.search(text):
+        line = text.count("\n", 0, dotted.start()) + 1
+        raise source.error(f"this key is nested past the limit of {MAX_KEY_PARTS} parts", line)
     try:
         return Study.from_keys(tomllib.loads(text))
     except RecursionError:
@@ -83,12 +94,13 @@ def _specs(catalog: Catalog, value: object) -> tuple[str, ...]:
     specs = tuple(_spec(catalog, item) for item in _items(value))
     if not specs:
         raise InputError(f"{catalog.kind}s is empty")
+    check_expansion(specs)
     return specs
 
 
 def _spec(catalog: Catalog, item: object) -> str:
     if isinstance(item, str | Path):
-        return str(item)
+        return _text(f"a {catalog.kind}", item)
     if (name := catalog.name_of(item)) is None:
         raise InputError(
             f"{catalog.kind}s holds {item!r:.60}, which is neither a spec in quotes "
@@ -101,7 +113,9 @@ def _seeds(value: object) -> Sequence[int]:
     seeds: Sequence[int]
     if isinstance(value, str):
         if (ends := _SEED_RANGE.fullmatch(value)) is None:
-            raise InputError(f'seeds is a number without quotes, a list, or a range such as "100..119", not {value!r}')
+            raise InputError(
+                f'seeds is a number without quotes, a list, or a range such as "100..119", not {value!r:.60}'
+            )
         seeds = range(int(ends[1]), int(ends[2]) + 1)
     elif isinstance(value, range) and value.step == 1 and value.start >= 0:
         seeds = value
@@ -117,11 +131,19 @@ def _seeds(value: object) -> Sequence[int]:
 def _text(key: str, value: object) -> str:
     if not isinstance(value, str | Path):
         raise InputError(f"{key} must be text in quotes, not {value!r:.60}")
-    return str(value)
+    if re.search("[\0\b\f]", text := str(value)):
+        raise InputError(f"{key} has a control character, in {text!r:.60}; write a path with /, or in 'single quotes'")
+    return text
+
+
+def _count(value: object, what: str) -> int:
+    if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+        raise InputError(f"{what} is past the limit of {MAX_DIGITS:,} digits")
+    return as_count(value, what)
 
 
 def _checkpoints(value: object) -> str | Sequence[int]:
-    return value if isinstance(value, str) else tuple(sorted({as_count(n, "a checkpoint") for n in _items(value)}))
+    return value if isinstance(value, str) else tuple(sorted({_count(n, "a checkpoint") for n in _items(value)}))
 
 
 def _transcript(value: object) -> bool:
@@ -131,7 +153,7 @@ def _transcript(value: object) -> bool:
 
 
 def _time_limit(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) <= 1e6:
+    if isinstance(value, bool) or not isinstance(value, Real) or value <= 0 or not value <= MAX_SECONDS:
         raise InputError(f"time_limit must be a number of seconds above 0 and up to 1e6, not {value!r:.60}")
     return float(value)
 
@@ -141,7 +163,7 @@ _READERS: dict[str, Any] = {
     "learners": lambda value: _specs(LEARNERS, value),
     "teachers": lambda value: _specs(TEACHERS, value),
     "seeds": _seeds,
-    "budget": lambda value: as_count(value, "budget"),
+    "budget": lambda value: _count(value, "budget"),
     "stop": lambda value: _text("stop", value),
     "schedule": lambda value: _text("schedule", value),
     "checkpoints": _checkpoints,

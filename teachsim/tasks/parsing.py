@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -11,10 +12,13 @@ from teachsim.cube.spelling import PLAIN_NAME
 from teachsim.tasks.circuit import FALSE, TRUE, Circuit, Gate, input_wire
 
 MAX_FORMULA_LENGTH = 1 << 24
+MAX_FORMULA_DEPTH = 1 << 20
+"""Brackets, negations and operators that are open at once."""
 
-_TOKEN = re.compile(
-    rf'(?P<name>{PLAIN_NAME.pattern})|(?P<quoted>"(?:[^"\\]|\\.)*+")|<->|->|&&|\|\||\w+|\S', flags=re.DOTALL
-)
+# An accent may be a character of its own, as in text that macOS saves.
+_NAME_PATTERN = PLAIN_NAME.pattern.replace(r"\w*", r"[\w\u0300-\u036f]*")
+_WORD = re.compile(rf'(?P<name>{_NAME_PATTERN})|(?P<quoted>"(?:[^"\\]|\\.)*+")|\w+|"', flags=re.DOTALL)
+_TOKEN = re.compile(rf"{_WORD.pattern}|<->|->|&&|\|\||\S", flags=re.DOTALL)
 _SYNONYMS = {
     **dict.fromkeys(["not", "~", "¬"], "!"),
     **dict.fromkeys(["and", "&&", "∧"], "&"),
@@ -27,6 +31,7 @@ _SYNONYMS = {
 }
 _STRENGTH = {"<->": 1, "->": 2, "|": 3, "^": 4, "&": 5}
 _NAME = "name"
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 class TypedFormula(Circuit):
@@ -47,27 +52,45 @@ def parse_formula(text: str, inputs: Sequence[str] | None = None) -> TypedFormul
     """
     if len(text) > MAX_FORMULA_LENGTH:
         raise InputError(f"the formula is longer than the limit of {MAX_FORMULA_LENGTH:,} characters")
-    names = dict.fromkeys(word for kind, word, _ in _tokens(text) if kind == _NAME) if inputs is None else inputs
+    names = _names_in(text) if inputs is None else inputs
     if len(names) > MAX_INPUTS:
-        raise InputError(f"the formula has {len(names):,} inputs, and the limit is {MAX_INPUTS:,}")
+        raise InputError(f"the formula has too many inputs: the limit is {MAX_INPUTS:,}")
     wires: dict[str, int] = {}
     for index, name in enumerate(names):
         if not name:
             raise InputError("one of the inputs has an empty name")
-        if wires.setdefault(name, input_wire(index)) != input_wire(index):
+        if _SURROGATE.search(name):  # it could not be printed
+            raise InputError(f"the name {name[:40]!r} is not valid Unicode")
+        if wires.setdefault(_composed(name), input_wire(index)) != input_wire(index):
             raise InputError(f"two inputs are named {name[:40]!r}")
     parser = _Parser(wires)
     output = parser.parse(text)
     return TypedFormula(list(names), parser.gates, output, is_ordered=inputs is not None)
 
 
+def _composed(name: str) -> str:
+    """Names that look the same are the same, however their accents are stored."""
+    return unicodedata.normalize("NFC", name)
+
+
+def _names_in(text: str) -> list[str]:
+    """Up to one more than the limit."""
+    names: dict[str, str] = {}
+    for kind, word, _ in _tokens(text, _WORD):
+        if kind == _NAME:
+            names.setdefault(_composed(word), word)
+        if len(names) > MAX_INPUTS:
+            break
+    return list(names.values())
+
+
 def _error(column: int, message: str) -> InputError:
     return InputError(f"column {column} of the formula: {message}")
 
 
-def _tokens(text: str) -> Iterator[tuple[str, str, int]]:
+def _tokens(text: str, pattern: re.Pattern[str] = _TOKEN) -> Iterator[tuple[str, str, int]]:
     """Each token's kind, text and column."""
-    for match in _TOKEN.finditer(text):
+    for match in pattern.finditer(text):
         word, column = match[0], match.start() + 1
         if word == '"':
             raise _error(column, "this quote is never closed")
@@ -80,7 +103,7 @@ def _tokens(text: str) -> Iterator[tuple[str, str, int]]:
             yield _SYNONYMS.get(word.lower(), _NAME if match["name"] else word), word, column
 
 
-@dataclass
+@dataclass(slots=True)
 class _Open:
     """A bracket, a negation, or a run of one operator with the operands that it has so far."""
 
@@ -113,6 +136,8 @@ class _Parser:
                 self._open.pop()
             else:
                 raise _error(column, f"expected an operator (& | ^ -> <->), not {word[:40]!r}")
+            if len(self._open) > MAX_FORMULA_DEPTH:
+                raise _error(column, f"it is nested past the limit of {MAX_FORMULA_DEPTH:,} levels")
         if wire is None:
             raise _error(len(text.rstrip()) + 1, "it ends where a name or a bracket should come")
         wire = self._close(wire)
@@ -128,9 +153,9 @@ class _Parser:
             return TRUE if kind == "1" else FALSE
         if kind != _NAME:
             raise _error(column, f"expected a name, 0, 1, ! or a bracket, not {word[:40]!r}")
-        if word not in self._wires:
+        if (wire := self._wires.get(_composed(word))) is None:
             raise _error(column, str(unknown("input", word[:40], self._wires)))
-        return self._wires[word]
+        return wire
 
     def _close(self, wire: int, strength: int = 0) -> int:
         """Finish what binds more tightly than ``strength``, back to the nearest bracket."""

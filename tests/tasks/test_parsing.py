@@ -74,6 +74,12 @@ def test_long_and_deep_formulas(text):
     assert task.describe()["positives"] == 1
 
 
+def test_an_accent_is_the_same_however_it_is_stored():
+    formula = parse_formula("e\u0301te\u0301 & !\u00e9t\u00e9 | b")
+    assert formula.predict(cube(2)).tolist() == [0, 1, 0, 1]
+    assert parse_formula("e\u0301", ["a", "\u00e9"]).predict(cube(2)).tolist() == [0, 1, 0, 1]
+
+
 def test_the_order_of_the_inputs():
     assert make_task('formula:text=z | x[1] & "a b"').input_names == ("z", "x[1]", "a b")
     assert make_task("formula:inputs=p/q,text=q").label(cube(2)).tolist() == [0, 1, 0, 1]
