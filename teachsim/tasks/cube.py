@@ -1,5 +1,6 @@
 """Tasks on the hypercube."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -27,6 +28,18 @@ from teachsim.verification.cube import CubeErrors
 from teachsim.verification.network import NetworkErrors
 
 _MAX_REJECTED = 1 << 24
+
+
+def _checked_names(given: Sequence[str] | None, n_inputs: int) -> tuple[str, ...]:
+    names = () if given is None else tuple(map(str, given))  # a data frame's columns have no truth value
+    if names and len(names) != n_inputs:
+        raise InputError(f"there are {len(names)} input names for {n_inputs} inputs")
+    if "" in names:
+        raise InputError(f"input {names.index('')} has an empty name")
+    for name, count in Counter(names).most_common(1):
+        if count > 1:  # a learned formula could not tell them apart
+            raise InputError(f"two inputs are named {name[:40]!r}")
+    return names or tuple(f"x{index}" for index in range(n_inputs))
 
 
 class CubeTask(Task):
@@ -66,9 +79,7 @@ class CubeTask(Task):
             raise InputError(f"a task needs one value of n_inputs, but has {sorted(map(str, sizes)) or 'none'}")
         self.n_inputs = int(sizes.pop() or 0)
         check_input_count(self.n_inputs)
-        self.input_names = tuple(input_names or (f"x{index}" for index in range(self.n_inputs)))
-        if len(self.input_names) != self.n_inputs:
-            raise InputError(f"there are {len(self.input_names)} input names for {self.n_inputs} inputs")
+        self.input_names = _checked_names(input_names, self.n_inputs)
         if order is None:
             order = heaviest_first(function) if isinstance(function, Linear) else range(self.n_inputs)
         if sorted(order) != list(range(self.n_inputs)):
