@@ -30,7 +30,8 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     names = sorted(known)
     nearest = difflib.get_close_matches(name, names, n=1)
-    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {', '.join(names) or '(none)'}"
+    listed = ", ".join(names[:40]) + (f" and {len(names) - 40:,} more" if len(names) > 40 else "")
+    hint = f"did you mean {nearest[0]!r}?" if nearest else f"choose from: {listed or '(none)'}"
     return InputError(f"unknown {what} {name!r}; {hint}")
 
 

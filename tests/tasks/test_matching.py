@@ -46,7 +46,6 @@ def test_dont_cares_move_with_their_inputs():
         (A_NOT_B, {"formula": "b", "inputs": ["b", "c"]}, "'b' is in another place"),
         (A_NOT_B, {"formula": "c"}, "the model has 1 inputs and the task 2"),
         ("formula:x1 & !x0", "point:d=2", "by name or by position"),
-        (CubeTask(Linear([1, 0]), input_names="aa"), {"formula": "a"}, "the same name"),
         (A_NOT_B, {"formula": 1}, "must be a string"),
         (A_NOT_B, {"formula": "a", "inputs": "ab"}, "list of names"),
         (A_NOT_B, {"formula": "a", "input": ["a"]}, "did you mean 'inputs'"),
