@@ -30,9 +30,9 @@ def shrink(task: object, learner: object, transcript: Any, *, seed: int = 0, bat
         if transcript.transcript is None:
             raise InputError("the record has no transcript; run the trial with transcript=True")
         seed, transcript = transcript.seed, transcript.transcript[: transcript.samples]
-    if not isinstance((named := build_learner(learner)).piece, Learner):
-        raise InputError(f"learner {named.name!r} picks its own queries, so a transcript cannot be replayed to it")
     target = make_task(task, seed=seed)
+    if not isinstance((named := build_learner(learner, target)).piece, Learner):
+        raise InputError(f"learner {named.name!r} picks its own queries, so a transcript cannot be replayed to it")
     inputs = _inputs_of(target, transcript)
     if batch is not None and as_count(batch, "batch") == 0:
         raise InputError("batch must be at least 1")
@@ -55,8 +55,8 @@ def _inputs_of(task: Task, transcript: Any) -> Inputs:
     if isinstance(transcript, Examples):
         transcript = transcript.inputs
     elif isinstance(transcript, Sequence) and transcript and isinstance(transcript[0], Mapping):
-        if "cube" not in task.offers:
-            raise InputError("a record holds its inputs as text, which only a cube task can read; give the inputs")
+        if "cube" not in task.offers and "logic" not in task.offers:
+            raise InputError("a record holds its inputs as text, which only cube and logic tasks read; give the inputs")
         transcript = [example["input"] for example in transcript]
     inputs = task.as_inputs(transcript)
     return inputs[task.contains(inputs)]
