@@ -12,6 +12,7 @@ from teachsim.analysis.frame import results_frame
 from teachsim.analysis.summary import Cell, Summary, summarise
 from teachsim.analysis.survival import COUNTED
 from teachsim.core.errors import InputError, unknown
+from teachsim.sweeps.schedules import ADVICE
 
 _SHUFFLES = 19_999
 _ENOUGH_FOR_NORMAL = 50
@@ -53,7 +54,7 @@ def compare(first: Summary, second: Summary) -> Comparison:
     if first.schedule != second.schedule:
         raise InputError(
             f"the schedules differ ({first.schedule} and {second.schedule}), which favours the one that is "
-            "checked more often; sweep both with one schedule"
+            f"checked more often; {ADVICE}"
         )
     left_out = first.left_out + second.left_out
     notes = [f"left out: {', '.join(f'{n:,} {ending}' for ending, n in left_out.items())}"] if left_out else []

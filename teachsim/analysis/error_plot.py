@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 
 from teachsim.analysis.checkpoints import NEARLY_EXACT, State, Track, states_at, tracks
 from teachsim.analysis.panel import finish, right_edge, teachers_of
-from teachsim.analysis.style import GREY, new_axes
+from teachsim.analysis.style import GREY, legend_key, new_axes
 from teachsim.core.errors import InputError
 
 NEEDS_MASSES = "the plot of error mass needs checkpoints at which it was counted, and there are none"
@@ -30,7 +30,8 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
         raise InputError(NEEDS_MASSES)
     cells = [tracks(series.summary.trials) for series in teachers]
     masses = [max(float(s.mass), _SMALLEST) for cell in cells for track in cell for s in track.values() if s.mass]
-    decades = math.ceil(-math.log10(min([*masses, float(NEARLY_EXACT) / 10])))
+    any_close = any(state.nearly_exact for cell in cells for track in cell for state in track.values())
+    decades = math.ceil(-math.log10(min([*masses, float(NEARLY_EXACT) / 10 if any_close else 0.1])))
     row = 0.06 * decades  # half the height of the bottom row, in powers of ten
     edge, floor = 10 ** -(decades + row), 10 ** -(decades + 2 * row)
 
@@ -57,8 +58,22 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
     powers = range(0, decades + 1, math.ceil(decades / 8))
     ax.set_yticks([*(10.0**-p for p in powers), floor], [*(f"$10^{{{-p}}}$" if p else "1" for p in powers), "exact"])
     ax.yaxis.set_minor_locator(NullLocator())
-    ax.axhspan(edge, float(NEARLY_EXACT), color="0.94", zorder=0)
     ax.axhline(edge, color="black", linewidth=0.8)
+    ax.set_ylabel("error mass\n(runs and median)")
+    if any_close:
+        _shade_nearly_exact(ax, edge)
+        handles.append(legend_key(ax, "99.99% accurate, proved wrong", marker="x"))
+    finish(ax, frame, handles, right_edge(max(track) for cell in cells for track in cell))
+    return ax
+
+
+def has_masses(frame: pd.DataFrame) -> bool:
+    lists = frame["checkpoints"][frame["outcome"] != "error"].dropna()
+    return any(point["error_mass"] is not None for points in lists for point in points)
+
+
+def _shade_nearly_exact(ax: Axes, edge: float) -> None:
+    ax.axhspan(edge, float(NEARLY_EXACT), color="0.94", zorder=0)
     ax.annotate(
         "99.99% accurate,\nstill wrong",
         (0, float(NEARLY_EXACT)),
@@ -69,16 +84,6 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
         color=GREY,
         fontsize="small",
     )
-    ax.set_ylabel("error mass (runs and median)")
-    if any(state.nearly_exact for cell in cells for track in cell for state in track.values()):
-        handles.append(Line2D([], [], color=GREY, marker="x", linestyle="", label="99.99% accurate, proved wrong"))
-    finish(ax, frame, handles, right_edge(max(track) for cell in cells for track in cell))
-    return ax
-
-
-def has_masses(frame: pd.DataFrame) -> bool:
-    lists = frame["checkpoints"][frame["outcome"] != "error"].dropna()
-    return any(point["error_mass"] is not None for points in lists for point in points)
 
 
 def _draw(ax: Axes, heights: dict[float, float], floor: float, colour: str, **style: Any) -> Line2D:

@@ -37,6 +37,5 @@ def _text(summary: Summary, median: int | None, low: int | None, high: int | Non
     curve = summary.curve
     if not curve.trials:
         return "unknown"
-    beyond = "never" if curve.out_of_reach(MEDIAN) else "∞" if curve.horizon is None else f"> {curve.horizon:,}"
-    middle, first, last = (beyond if count is None else f"{count:,}" for count in (median, low, high))
+    middle, first, last = (curve.spell(count, MEDIAN) for count in (median, low, high))
     return middle if low is None else f"{middle} ({first} to {last})"

@@ -20,7 +20,8 @@ def rows_to_frame(rows: Sequence[Mapping[str, Any]], further: Iterable[str] = ()
     """From records as JSON, with ``further`` columns. A field that an older record lacks is missing."""
     types = {field.name: field.type for field in fields(Record)} | dict.fromkeys(further)
     frame = pd.DataFrame({name: _column([row.get(name) for row in rows], kind) for name, kind in types.items()})
-    frame.attrs["teachers"] = tuple(frame["teacher"].unique())  # so that a part of it is drawn in the same colours
+    # So that a part of it, or a copy with the teachers renamed, is drawn in the same colours.
+    frame.attrs["teachers"] = {row["teacher"]: row.get("resolved_teacher") for row in rows}
     return frame
 
 

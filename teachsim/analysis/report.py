@@ -150,7 +150,10 @@ def _failures(frame: pd.DataFrame) -> Iterator[str]:
 def _reproduction(frame: pd.DataFrame, sweeps: Sequence[Mapping[str, Any]], folder: str) -> Iterator[str]:
     for sweep in sweeps:
         keys = sweep["study"].items()
-        if sweep["command"] is None:
+        if not keys:  # an experiment chooses its own cells and seeds
+            yield markup.paragraph(f"Started {sweep['started']} with this command:")
+            yield markup.code(sweep["command"] or "(not recorded)")
+        elif sweep["command"] is None:
             yield markup.paragraph(f"Started {sweep['started']} from Python:")
             arguments = "".join(f"    {key}={value!r},\n" for key, value in keys)
             yield markup.code(f"import teachsim\n\nteachsim.sweep(\n    {folder!r},\n{arguments})")
@@ -158,13 +161,19 @@ def _reproduction(frame: pd.DataFrame, sweeps: Sequence[Mapping[str, Any]], fold
             yield markup.paragraph(f"Started {sweep['started']} with this sweep file and command:")
             yield markup.code("\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys))
             yield markup.code(sweep["command"])
-    # A sweep takes over the cells of an earlier one, but their other seeds stay in the store.
-    covered = [Study.from_keys(sweep["study"]).seeds for sweep in sweeps]
-    lookups = [seeds if isinstance(seeds, range) else set(seeds) for seeds in covered]
-    if extra := [seed for seed in frame["seed"].unique().tolist() if not any(seed in seeds for seeds in lookups)]:
+    if extra := _other_seeds(frame, [sweep["study"] for sweep in sweeps]):
         yield markup.note(f"earlier sweeps also ran the seeds {_seeds(extra)}; the table of outcomes shows where")
     yield markup.paragraph("Task files and plugins are not part of this page. Then, for the plots and the page:")
     yield markup.code("\n".join(shlex.join(["teachsim", command, folder]) for command in ("plot", "report")))
+
+
+def _other_seeds(frame: pd.DataFrame, studies: Sequence[Mapping[str, Any]]) -> list[int]:
+    """A sweep takes over the cells of an earlier one, but their other seeds stay in the store."""
+    if not all(studies):
+        return []
+    covered = [Study.from_keys(study).seeds for study in studies]
+    lookups = [seeds if isinstance(seeds, range) else set(seeds) for seeds in covered]
+    return [seed for seed in frame["seed"].unique().tolist() if not any(seed in seeds for seeds in lookups)]
 
 
 def _versions(frame: pd.DataFrame) -> Iterator[str]:

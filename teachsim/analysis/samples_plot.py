@@ -13,21 +13,33 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from matplotlib.transforms import ScaledTranslation
 
+from teachsim.analysis.panel import summaries_to_plot
 from teachsim.analysis.sizes import Reference, References, Sizes, find_reference, find_sizes
-from teachsim.analysis.style import GREY, Look, add_legend, looks_in, new_axes, plain
-from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Summary, summarise, warn_of_schedules
+from teachsim.analysis.style import (
+    GREY,
+    Look,
+    add_legend,
+    font_inches,
+    inches_wide,
+    legend_key,
+    looks_in,
+    new_axes,
+    plain,
+)
+from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Summary, warn_of_schedules
 from teachsim.analysis.survival import COUNTED, NEVER_EXACT
 from teachsim.registry.catalog import TASKS
 
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _MARKS = {
-    "budget": ("^", "out of budget: needs more"),
+    "budget": ("^", "a run out of budget"),
     "unrealizable": ("x", "ended unrealizable: never exact"),
     "stalled": ("1", "ended stalled: never exact"),
     "undecided": ("$?$", "undecided: left out"),
     "timeout": ("$T$", "timed out: left out"),
 }
 _FAILED = ("$!$", "failed: left out")
+_ROOM_FOR_LEGEND = 3.5  # inches; beside narrower axes, as in a paper's column, it would squeeze them
 _MAX_WRITTEN = 10  # more numbers than this run into each other
 
 
@@ -36,11 +48,11 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
 
     Tasks that are no family of sizes stand side by side under their names.
     """
+    warn_of_schedules(summaries := summaries_to_plot(frame))
     ax = new_axes() if ax is None else ax
     sizes, looks = find_sizes(frame), looks_in(frame)
     tasks, learners = list(frame["task"].unique()), list(frame["learner"].unique())
     series: dict[tuple[str, str], dict[str, Summary]] = {}
-    warn_of_schedules(summaries := summarise(frame))
     for cell, summary in summaries.items():
         series.setdefault((cell.learner, cell.teacher), {})[cell.task] = summary
 
@@ -64,15 +76,19 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
     _scale_samples(ax, frame)
     for reference, xs in known:
         _draw_reference(ax, reference, min(xs), max(xs))
-    _label_tasks(ax, tasks, sizes)
+    if sizes:
+        _label_sizes(ax, sizes, margin=0.17 if known else 0.06)  # room for the references' names
+    else:
+        _label_tasks(ax, tasks)
     shared = [*([sizes.family] if sizes else []), *(learners if len(learners) == 1 else [])]
     ax.set_title(plain(", ".join(shared)), fontsize="medium")
-    ax.set_ylabel("samples until exact (median, quartiles)")
+    ax.set_ylabel("samples until exact\n(median, quartiles)")
     endings = (ending for summary in summaries.values() for ending in summary.endings)
     marks = dict.fromkeys(_MARKS.get(ending, _FAILED) for ending in endings if ending != "exact")
-    legend += [Line2D([], [], label=label, **_mark_style(marker, GREY)) for marker, label in marks]
-    legend += [Line2D([], [], color=GREY, linestyle=":", linewidth=1, label="reference growth")] if known else []
-    add_legend(ax, legend)
+    legend += [legend_key(ax, label, **_mark_style(marker, GREY)) for marker, label in marks]
+    legend += [legend_key(ax, "reference growth", linestyle=":", linewidth=1)] if known else []
+    slanted = any(label.get_rotation() for label in ax.get_xticklabels())
+    add_legend(ax, legend, below=inches_wide(ax) < _ROOM_FOR_LEGEND and not slanted)
     return ax
 
 
@@ -153,23 +169,23 @@ def _draw_reference(ax: Axes, reference: Reference, first: float, last: float) -
         _write(ax, f"${reference.tex}$", xs[inside][-1], ys[inside][-1], color=GREY, fontsize="small")
 
 
-def _label_tasks(ax: Axes, tasks: list[str], sizes: Sizes | None) -> None:
-    if sizes:
-        places = sorted(sizes.of_task.values())
-        span = places[-1] - places[0]
-        ax.set_xlim(places[0] - 0.04 * span, places[-1] + 0.17 * span)  # room for the references' names
-        ticks = MaxNLocator(integer=all(x % 1 == 0 for x in places)).tick_values(places[0], places[-1])
-        ax.set_xticks([x for x in ticks if places[0] <= x <= places[-1]])
-        ax.set_xlabel(plain(sizes.name))
-        return
+def _label_sizes(ax: Axes, sizes: Sizes, margin: float) -> None:
+    places = sorted(sizes.of_task.values())
+    span = places[-1] - places[0]
+    ax.set_xlim(places[0] - 0.04 * span, places[-1] + margin * span)
+    ticks = MaxNLocator(integer=all(x % 1 == 0 for x in places)).tick_values(places[0], places[-1])
+    ax.set_xticks([x for x in ticks if places[0] <= x <= places[-1]])
+    ax.set_xlabel(plain(sizes.name))
+
+
+def _label_tasks(ax: Axes, tasks: list[str]) -> None:
     short = [task if task.partition(":")[0] in TASKS.entries else PurePath(task).name for task in tasks]
     names = [name if len(name) <= 40 else f"{name[:15]}...{name[-22:]}" for name in short]
     names = names if len(set(names)) == len(tasks) else tasks
-    slant: dict[str, Any] = (
-        {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, names)) > 45 else {}
-    )
+    crowded = 0.7 * font_inches() * sum(map(len, names)) > inches_wide(ax)
+    slant: dict[str, Any] = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     ax.set_xticks(range(len(tasks)), [plain(name) for name in names], **slant)
-    ax.set_xlim(-0.5, max(len(tasks), 1) - 0.5)
+    ax.set_xlim(-0.5, len(tasks) - 0.5)
     for border in range(1, len(tasks)):
         ax.axvline(border - 0.5, color="0.85", linewidth=0.8)
 

@@ -4,13 +4,12 @@ from collections import Counter
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from teachsim.analysis.bands import band, binomial_interval
 from teachsim.analysis.checkpoints import states_at, tracks
-from teachsim.analysis.panel import finish, right_edge, teachers_of
-from teachsim.analysis.style import GREY, new_axes
+from teachsim.analysis.panel import finish, left_edge, right_edge, teachers_of
+from teachsim.analysis.style import legend_key, new_axes
 from teachsim.analysis.survival import NEVER_EXACT
 from teachsim.core.errors import InputError
 
@@ -41,9 +40,10 @@ def plot_exact_by(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: fl
         if summary.curve.horizon is not None:
             ax.plot(xs[-1:], shares[-1:], ">", color=colour, markerfacecolor="white", markersize=8)
     if any(series.summary.outcomes["budget"] for series in teachers):
-        handles.append(Line2D([], [], color=GREY, marker=">", fillstyle="none", linestyle="", label="out of budget"))
+        handles.append(legend_key(ax, "out of budget", marker=">", fillstyle="none"))
     _scale_shares(ax, "by", confidence)
-    finish(ax, frame, handles, right)
+    ends = (count for series in teachers for end in ("exact", "budget") for count in series.summary.ended_at(end))
+    finish(ax, frame, handles, right, left_edge(ends))
     return ax
 
 
@@ -76,7 +76,7 @@ def plot_exact_at(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: fl
             any_undecided = True
             ax.plot(xs, [1 - tally["refuted"] / len(cell) for _, tally in tallies], ":", color=colour)
     if any_undecided:
-        handles.append(Line2D([], [], color=GREY, linestyle=":", label="exact or undecided"))
+        handles.append(legend_key(ax, "exact or undecided", linestyle=":"))
     _scale_shares(ax, "at", confidence)
     finish(ax, frame, handles, right_edge(counts))
     return ax
@@ -90,4 +90,4 @@ def full_runs(frame: pd.DataFrame) -> pd.DataFrame:
 def _scale_shares(ax: Axes, when: str, confidence: float) -> None:
     ax.set_ylim(-0.03, 1.03)
     ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    ax.set_ylabel(f"runs exact {when} n ({100 * confidence:g}% band)")
+    ax.set_ylabel(f"runs exact {when} n\n({100 * confidence:g}% band)")

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import pandas as pd
@@ -20,7 +20,7 @@ class Look(NamedTuple):
     marker: str
 
 
-# Okabe and Ito's colours, then Paul Tol's. Markers differ too, for print in grey; triangles are kept for budgets.
+# Okabe and Ito's colours, then Paul Tol's. Markers differ too, for print in grey; hollow triangles mark budgets.
 _BUILT_IN = {
     "iid": Look("#D55E00", "o"),
     "first-counterexample": Look("#E69F00", "s"),
@@ -35,7 +35,7 @@ _SPARE = (
     Look("#332288", "8"),
     Look("#999933", "H"),
     Look("#AA4499", "X"),
-    Look("#777777", "o"),
+    Look("#777777", "v"),
 )
 
 
@@ -52,8 +52,14 @@ def teacher_looks(teachers: Iterable[str]) -> dict[str, Look]:
 
 
 def looks_in(frame: pd.DataFrame) -> dict[str, Look]:
-    """Among all the teachers that the frame had when it was loaded."""
-    return teacher_looks([*frame.attrs.get("teachers", ()), *frame["teacher"].unique()])
+    """Among all the teachers that the frame had when it was loaded. One that was renamed since keeps its look."""
+    loaded, shown = frame.attrs.get("teachers", {}), list(frame["teacher"].unique())
+    gone = {resolved: name for name, resolved in loaded.items() if resolved and name not in shown}
+    resolved = dict(zip(frame["teacher"], frame.get("resolved_teacher", ()), strict=False))
+    # Each old name is handed out once, so two labels for one teacher's trials still look different.
+    original = {name: name if name in loaded else gone.pop(resolved.get(name), name) for name in shown}
+    looks = teacher_looks([*loaded, *original.values()])
+    return {name: looks[old] for name, old in original.items()}
 
 
 def plain(text: str) -> str:
@@ -73,8 +79,21 @@ def tidy(ax: Axes) -> Axes:
     return ax
 
 
+def inches_wide(ax: Axes) -> float:
+    return float(ax.bbox.width / ax.figure.dpi)
+
+
+def font_inches() -> float:
+    return float(matplotlib.rcParams["font.size"] / 72)
+
+
+def legend_key(ax: Axes, label: str, **style: Any) -> Line2D:
+    """An entry that explains a mark. It is an empty line of the axes, so that a user's ``ax.legend()`` keeps it."""
+    return ax.plot([], [], label=label, **{"color": GREY, "linestyle": "none", **style})[0]
+
+
 def add_legend(ax: Axes, handles: list[Line2D], below: bool = False) -> None:
-    under_label = ax.transAxes + ScaledTranslation(0, -0.5, ax.figure.dpi_scale_trans)
+    under_label = ax.transAxes + ScaledTranslation(0, -3.6 * font_inches(), ax.figure.dpi_scale_trans)
     anchor, transform = ((0, 0), under_label) if below else ((1.01, 1), ax.transAxes)
     # The labels are set afterwards, because matplotlib hides one that starts with an underscore.
     blank = [" "] * len(handles)

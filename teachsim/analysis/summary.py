@@ -12,6 +12,7 @@ import pandas as pd
 
 from teachsim.analysis.survival import COUNTED, Curve, kaplan_meier
 from teachsim.core.errors import InputError
+from teachsim.sweeps.schedules import unequal_schedules
 
 LOWER, MEDIAN, UPPER = Fraction(1, 4), Fraction(1, 2), Fraction(3, 4)
 FAILURES = ("timeout", "crashed", "raised")
@@ -69,8 +70,13 @@ def summarise(frame: pd.DataFrame) -> dict[Cell, Summary]:
     for column in (*Cell._fields, "seed", "outcome", "failure", "samples", "budget", "schedule", "stop"):
         if column not in frame:
             raise InputError(f"the frame has no column {column!r}; pass whole rows of teachsim.load(DIR)")
+    for column in Cell._fields:
+        if missing := frame[column].isna().sum():  # pandas would drop those rows without a word
+            raise InputError(
+                f"the {column} is missing in {missing:,} rows; to rename only some, use replace and not map"
+            )
     summaries = {}
-    for names, trials in frame.groupby(list(Cell._fields), sort=False):
+    for names, trials in frame.groupby(list(Cell._fields), sort=False, observed=True):
         _refuse_mixture(cell := Cell(*names), trials)
         summaries[cell] = Summary(trials, Counter(trials["outcome"]), kaplan_meier(trials))
     return summaries
@@ -86,15 +92,7 @@ def _refuse_mixture(cell: Cell, trials: pd.DataFrame) -> None:
 
 
 def schedule_warning(summaries: Mapping[Cell, Summary]) -> str | None:
-    first: dict[tuple[str, str], Cell] = {}
-    for cell, summary in summaries.items():
-        other = first.setdefault((cell.task, cell.learner), cell)
-        if summaries[other].schedule != summary.schedule:
-            return (
-                f"the schedules differ with {cell.learner} on {cell.task}: {summaries[other].schedule} for "
-                f"{other.teacher} and {summary.schedule} for {cell.teacher}, which favours the one checked more often"
-            )
-    return None
+    return unequal_schedules((*cell, summary.schedule) for cell, summary in summaries.items())
 
 
 def warn_of_schedules(summaries: Mapping[Cell, Summary]) -> None:

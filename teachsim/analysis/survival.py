@@ -36,6 +36,12 @@ class Curve:
         """Whether so many trials can never be exact that no budget would reach this share."""
         return self.trials - self.never_exact < share * self.trials
 
+    def spell(self, samples: int | None, share: Fraction) -> str:
+        """A count that stands for this share's quantile, or what is known of it if it was not reached."""
+        if samples is not None:
+            return f"{samples:,}"
+        return "never" if self.out_of_reach(share) else "∞" if self.horizon is None else f"> {self.horizon:,}"
+
 
 def kaplan_meier(trials: pd.DataFrame) -> Curve:
     """The Kaplan-Meier estimate, in exact arithmetic, from the columns ``outcome`` and ``samples``.

@@ -3,13 +3,11 @@
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from fractions import Fraction
 
 import pandas as pd
 
 from teachsim.analysis.sizes import References, Sizes, find_reference, find_sizes
 from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Cell, Summary, summarise
-from teachsim.analysis.survival import Curve
 
 Rows = list[list[str]]
 _GAP = "  "
@@ -94,7 +92,7 @@ def _entry(summary: Summary) -> str:
     if not outcomes["exact"] and not outcomes["budget"]:
         entry = tally if len(outcomes) > 1 else next(iter(outcomes))
     else:
-        lower, entry, upper = (_quantile(curve, share) for share in (LOWER, MEDIAN, UPPER))
+        lower, entry, upper = (curve.spell(curve.quantile(share), share) for share in (LOWER, MEDIAN, UPPER))
         entry += f" ({lower} to {upper})" if lower != upper else ""
         entry += f" [{tally}]" if len(outcomes) > 1 else ""
     certificates = [len(examples) for examples in summary.trials["certificate"] if isinstance(examples, list)]
@@ -104,12 +102,6 @@ def _entry(summary: Summary) -> str:
 def _outcomes(summary: Summary) -> Counter[str]:
     """A time-out is recorded as an error, but no piece failed in it."""
     return Counter("error" if ending in ("raised", "crashed") else ending for ending in summary.endings.elements())
-
-
-def _quantile(curve: Curve, share: Fraction) -> str:
-    if (samples := curve.quantile(share)) is not None:
-        return f"{samples:,}"
-    return "never" if curve.out_of_reach(share) else f"> {curve.horizon:,}"
 
 
 def _notes(summaries: Mapping[Cell, Summary], refused: Mapping[Cell, str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 from typing import Any
 
 from teachsim.core.errors import InputError
@@ -10,6 +11,7 @@ from teachsim.registry.plugins import load_plugins
 from teachsim.registry.specs import expand
 from teachsim.sweeps.cells import CellMaker, locate
 from teachsim.sweeps.runner import Execution, SweepSummary, run_cells
+from teachsim.sweeps.schedules import unequal_schedules
 from teachsim.sweeps.study import Study
 
 MAX_CELLS = 100_000
@@ -47,4 +49,9 @@ def run_study(
     options = Options(study.budget, study.stop, study.schedule, study.checkpoints, study.transcript)
     maker = CellMaker(folder)
     cells = [maker.make(*specs, options, study.seeds[0]) for specs in itertools.product(tasks, learners, teachers)]
+    schedules = (
+        (cell.task.given, cell.learner.given, cell.teacher.given, str(cell.options.schedule)) for cell in cells
+    )
+    if execution.progress and (warning := unequal_schedules(schedules)):
+        print(f"warning: {warning}", file=sys.stderr)  # now, while it costs nothing to start again
     return run_cells(out, [(cell, study.seeds) for cell in cells], execution, study.to_keys(), command)

@@ -5,8 +5,9 @@ import pytest
 
 from teachsim import InputError
 from teachsim.analysis import plot_error_mass, plot_exact_at, plot_exact_by, plot_samples
+from teachsim.analysis.frame import rows_to_frame
 from teachsim.analysis.pages import plan_plots
-from teachsim.analysis.style import new_axes
+from teachsim.analysis.style import looks_in, new_axes
 
 WRONG, CLOSE, EXACT, UNSURE = ("refuted", "1/2"), ("refuted", "1/65536"), ("exact", "0"), ("undecided", None)
 
@@ -99,3 +100,32 @@ def test_every_task_and_learner_gets_a_panel(trials):
 
 def test_time_outs_are_marked_apart_from_other_failures(trials):
     assert legend(plot_samples(trials({"a": [3, "timeout", "crashed"]}))) == "a timed out: left out failed: left out"
+
+
+def test_a_renamed_teacher_keeps_its_look_but_two_names_never_share_one(trials):
+    rows = trials({"iid": [1, 2], "mine": [3]}).to_dict("records")
+    frame = rows_to_frame([row | {"resolved_teacher": f"{row['teacher']}:n=1"} for row in rows], ["resolved_teacher"])
+    before = looks_in(frame)
+    assert looks_in(frame.assign(teacher=["A", "A", "B"])) == {"A": before["iid"], "B": before["mine"]}
+    assert len(set(looks_in(frame.assign(teacher=["A", "C", "B"])).values())) == 3
+
+
+@pytest.mark.parametrize("plot", [plot_exact_by, plot_samples])
+def test_lost_names_and_empty_selections_are_refused(trials, plot):
+    frame = trials({"a": [1], "b": [2]})
+    with pytest.raises(InputError, match="teacher is missing in 1 rows"):
+        plot(frame.assign(teacher=frame.teacher.map({"a": "A"})))
+    with pytest.raises(InputError, match="no trials"):
+        plot(frame[frame.task == "mistyped"])
+
+
+@pytest.mark.parametrize("plot", [plot_exact_by, plot_samples])
+def test_a_legend_that_is_made_again_still_explains_the_marks(trials, plot):
+    ax = plot(trials({"a": [3, 2000]}))
+    ax.legend(loc="best")
+    assert "out of budget" in legend(ax)
+
+
+def test_the_axes_cover_the_data_and_little_more(trials):
+    assert [plot_exact_by(trials({"a": [n, 900]})).get_xlim()[0] for n in (0, 10, 100, 101)] == [0, 0, 10, 100]
+    assert plot_error_mass(trials({"a": [run({1: WRONG, 2: EXACT})]})).get_ylim()[0] > 0.01

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from teachsim.analysis.samples_plot import plot_samples
 from teachsim.analysis.sizes import Reference
@@ -42,6 +43,13 @@ def test_a_reference_is_drawn_only_where_it_applies(family, options, teacher, dr
 
 def test_marks_at_the_same_budget_do_not_hide_each_other(family):
     ax = plot_samples(family(["point:d=3", "point:d=4"], {"one": [5000], "two": [5000]}))
-    marks = [line for line in ax.lines if line.get_marker() == "^"]
+    marks = [line for line in ax.lines if line.get_marker() == "^" and len(line.get_xdata())]
     assert {line.get_ydata()[0] for line in marks} == {1000}
     assert len({tuple(line.get_transform().transform(line.get_xydata())[0]) for line in marks}) == 4
+
+
+def test_in_a_column_of_a_paper_the_legend_leaves_the_axes_their_width(family):
+    figure = Figure(figsize=(3.3, 2.6), layout="constrained")
+    ax = plot_samples(family(["point:d=3", "point:d=4"], {"random-counterexample": [5, 9]}), figure.add_subplot())
+    figure.draw_without_rendering()
+    assert ax.get_position().width > 0.6 and ax.get_legend().get_window_extent().y1 < ax.bbox.y0
