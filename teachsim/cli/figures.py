@@ -2,14 +2,13 @@
 
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from teachsim.cli.stores import Folder
+from teachsim.cli.stores import Folder, make_room
+from teachsim.cli.support import writing
 from teachsim.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +30,7 @@ def plot(
     out = (out or Path(folder) / "plots").expanduser()
     if warning := schedule_warning(summarise(frame)):
         print(f"warning: {warning}", file=sys.stderr)
-    with _writing(out):
+    with writing(out):
         if out.exists() and not out.is_dir():
             raise InputError(f"--out must be a folder, and {out} is a file")
         out.mkdir(parents=True, exist_ok=True)
@@ -40,7 +39,7 @@ def plot(
         older = {path for path in out.glob("*") if ours.fullmatch(path.name)}
         for name, figure in planned.pages():
             paths = [out / f"{name}.{suffix}" for suffix in _FORMATS]
-            with _writing(out):
+            with writing(out):
                 save(figure.axes[0], paths)
             print(*paths, sep="\n")
             older -= set(paths)
@@ -66,13 +65,11 @@ def report(
     with Store(folder) as store:
         sweeps = store.sweeps()
     out = (out or Path(folder)).expanduser()
-    with _writing(out):
+    with writing(out):
         out = out / "report.html" if out.is_dir() else out
-        if out.exists() and out.samefile(store.path):
-            raise InputError(f"{out} is the store itself; choose another --out")
-        out.parent.mkdir(parents=True, exist_ok=True)
+        make_room(out, store.path)
     page = render_report(frame, sweeps, folder)
-    with _writing(out):
+    with writing(out):
         out.write_text(page, encoding="utf-8", errors="backslashreplace")
     print(out)
 
@@ -84,11 +81,3 @@ def _load(folder: str) -> "pd.DataFrame":
     if frame.empty:
         raise InputError(f"{folder} holds no trials yet")
     return frame
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {error.filename or path}: {error.strerror}") from None

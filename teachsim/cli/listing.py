@@ -4,7 +4,8 @@ import inspect
 import json
 from typing import Any
 
-from teachsim.cli.support import AsJson, Plugins
+from teachsim.cli.support import AsJson, Plugins, users_code
+from teachsim.core.errors import InputError, PieceError
 from teachsim.registry.catalog import CATALOGS, EXPERIMENTS, Catalog
 from teachsim.registry.plugins import load_plugins
 from teachsim.registry.specs import format_value
@@ -13,17 +14,16 @@ from teachsim.registry.specs import format_value
 def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the tasks, learners, teachers and experiments, with their options."""
     load_plugins(plugins)
-    listing = {
-        f"{catalog.kind}s": {name: _describe(catalog, name) for name in catalog.names()}
-        for catalog in CATALOGS.values()
-    }
+    names = {catalog: catalog.names() for catalog in CATALOGS.values()}
     if as_json:
+        listing = {f"{catalog.kind}s": {name: _describe(catalog, name) for name in names[catalog]} for catalog in names}
         print(json.dumps(listing))
         return
-    width = max(len(name) for pieces in listing.values() for name in pieces)
-    for kind, pieces in listing.items():
-        print(f"{kind}:")
-        for name, piece in pieces.items():
+    width = max(len(name) for own in names.values() for name in own)
+    for catalog, own in names.items():
+        print(f"{catalog.kind}s:")
+        for name in own:  # each is printed as it is read, since reading some imports JAX or cvxpy
+            piece = _describe(catalog, name)
             print(f"  {name:{width}}  {piece['summary']}".rstrip())
             options = [key if value is None else f"{key}={value}" for key, value in piece["options"].items()]
             if options:
@@ -33,9 +33,13 @@ def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
 def _describe(catalog: Catalog, name: str) -> dict[str, Any]:
     from teachsim.registry.building import options_of
 
-    source = catalog.find(name).load()
+    try:
+        with users_code("reading its options"):
+            source = catalog.find(name).load()
+            options = {} if catalog is EXPERIMENTS else options_of(catalog.kind, source)
+    except (InputError, PieceError) as error:  # one broken package must not hide the other pieces
+        return {"summary": f"BROKEN: {' '.join(str(error).split())}", "options": {}}
     documented = inspect.getmodule(source) if catalog is EXPERIMENTS else source
-    options = {} if catalog is EXPERIMENTS else options_of(catalog.kind, source)
     return {
         "summary": (documented.__doc__ or "").strip().partition("\n")[0],
         "options": {

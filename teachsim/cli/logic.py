@@ -49,7 +49,6 @@ def sample(
         for problem in problems:
             solution = problem.solve()
             print(f"{problem} {solution.trace}" if text else json.dumps(_solved(problem, solution)))
-        sys.stdout.flush()  # a closed pipe must show here, not while Python exits
 
 
 @app.command()

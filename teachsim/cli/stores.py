@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from teachsim.cli.support import writing
 from teachsim.core.errors import InputError
 
 Folder = Annotated[str, typer.Argument(metavar="DIR", help="The folder that a sweep wrote to.")]
@@ -35,7 +36,9 @@ def sweep(
         print("Interrupted. The finished trials are stored, and the same command goes on from there.", file=sys.stderr)
         raise typer.Exit(130) from None
     outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in sorted(summary.outcomes.items()))
-    print(f"Ran {summary.ran:,} of the grid's {sum(summary.outcomes.values()):,} trials: {outcomes}.")
+    total = sum(summary.outcomes.values())
+    stored = f"; {total - summary.ran:,} already stored. In all" if summary.ran < total else ""
+    print(f"Ran {summary.ran:,} of the grid's {total:,} trials{stored}: {outcomes}.")
     if summary.superseded:
         print(f"{summary.superseded:,} older trials had other settings or code; `export --superseded` includes them.")
     if summary.failures:
@@ -70,11 +73,16 @@ def export(
         if out is None:
             write(rows, sys.stdout)
             return
-        if out.exists() and out.samefile(store.path):
-            raise InputError(f"{out} is the store itself; choose another --out")
-        try:
-            out.parent.mkdir(parents=True, exist_ok=True)
+        with writing(out := out.expanduser()):
+            make_room(out, store.path)
             with out.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 write(rows, file)
-        except OSError as error:
-            raise InputError(f"cannot write {out}: {error.strerror}") from None
+    if file_format is None and not as_lines and out.suffix.lower() not in ("", ".csv", ".txt"):
+        print(f"warning: {out} is CSV, whatever its name; the other format is jsonl", file=sys.stderr)
+
+
+def make_room(out: Path, store: Path) -> None:
+    """Makes the folder of a file that is about to be written."""
+    if out.exists() and out.samefile(store):
+        raise InputError(f"{out} is the store itself; choose another --out")
+    out.parent.mkdir(parents=True, exist_ok=True)

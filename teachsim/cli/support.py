@@ -4,7 +4,8 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
-from typing import Annotated, Any, NoReturn
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -46,9 +47,16 @@ def new_app(**settings: Any) -> typer.Typer:
 def run_app(app: typer.Typer, argv: Sequence[str] | None, name: str | None) -> None:
     """Run to ``SystemExit``. Bad input ends in one message and status 2, with no traceback."""
     try:
-        app(args=argv, prog_name=name)
+        try:
+            app(args=argv, prog_name=name)
+        except SystemExit as ending:
+            if isinstance(ending.__context__, BrokenPipeError):  # Typer makes it a 1, which here means refuted
+                raise ending.__context__ from None
+            sys.stdout.flush()  # a closed pipe must show here, not while Python exits
+            raise
     except (InputError, Intractable, PieceError) as error:
-        fail(str(error))
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
     except BrokenPipeError:  # as in `teachsim run ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)
@@ -61,9 +69,12 @@ def run_command(function: Callable[..., Any], argv: Sequence[str] | None = None,
     run_app(app, argv, name)
 
 
-def fail(message: str) -> NoReturn:
-    print(f"error: {message}", file=sys.stderr)
-    sys.exit(2)
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write {error.filename or path}: {error.strerror}") from None
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import pkgutil
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -28,7 +29,7 @@ class Entry:
             return self.source
         try:
             loaded: Callable[..., Any] = pkgutil.resolve_name(self.source)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise InputError(f"cannot import {self.source!r}: {describe_exception(error)}") from None
         return loaded
 
@@ -55,7 +56,10 @@ class Catalog:
             entry.load()  # its module may register the name itself, with what it needs and offers
             self.entries[name] = replace(self.entries.get(name, entry), source=entry.source)
         if name not in self.entries:
-            raise unknown(self.kind, name, self.names())
+            error = unknown(self.kind, name, self.names())
+            if self is EXPERIMENTS or get_close_matches(name, self.names()):
+                raise error
+            raise InputError(f"{error}; or name the file that registers it, with --plugin or in a sweep's plugins")
         return self.entries[name]
 
     def __contains__(self, name: str) -> bool:

@@ -35,8 +35,7 @@ def run_plugin(path: str, source: bytes) -> None:
     module.__file__ = path
     sys.modules[module.__name__] = module
     _sources[path] = source
-    if (folder := os.path.dirname(path)) not in sys.path:
-        sys.path.append(folder)  # for its neighbours; last, so that it hides no package
+    sys.path += [folder for folder in _import_folders(path) if folder not in sys.path]  # last, to hide no package
     before = {kind: dict(catalog.entries) for kind, catalog in CATALOGS.items()}
     try:
         with redirect_stdout(sys.stderr):  # standard output is for results
@@ -47,6 +46,13 @@ def run_plugin(path: str, source: bytes) -> None:
         for name, entry in catalog.entries.items():
             if entry is not before[kind].get(name):
                 catalog.entries[name] = replace(entry, plugin=path)
+
+
+def _import_folders(path: str) -> list[str]:
+    """Where a plugin's imports may be: beside it, beside the package that it is part of, or in the current folder."""
+    folders = Path(path).parents
+    outside = next((folder for folder in folders if not os.path.exists(folder / "__init__.py")), folders[0])
+    return list(dict.fromkeys([str(folders[0]), str(outside), os.getcwd()]))
 
 
 def loaded_plugins() -> Mapping[str, bytes]:

@@ -1,6 +1,9 @@
 import json
+import sys
 
 import pytest
+
+from teachsim.registry.catalog import TEACHERS
 
 RUN = ("run", "--task", "comparator:m=3", "--learner", "max-margin")
 
@@ -96,3 +99,28 @@ def test_a_plugin_that_does_not_load_gives_its_line(cli, tmp_path):
     (path := tmp_path / "bad.py").write_text("import teachsim\ndef f(:\n")
     status, _, err = cli("list", "--plugin", path)
     assert status == 2 and "bad.py, line 2" in err
+
+
+def test_a_broken_package_does_not_take_the_listing_down(cli, monkeypatch, tmp_path):
+    (tmp_path / "quits_on_import.py").write_text("print('noise')\nraise SystemExit(3)")
+    monkeypatch.syspath_prepend(tmp_path)
+    points = {"gone": "no_such_package:teach", "quits": "quits_on_import:teach", "number": "math:pi"}
+    monkeypatch.setattr("teachsim.registry.catalog._entry_points", lambda kind: points)
+    monkeypatch.setattr("teachsim.cli.listing.CATALOGS", {"teacher": TEACHERS})
+    status, out, _ = cli("list", "--json")
+    broken = {name for name, piece in json.loads(out)["teachers"].items() if piece["summary"].startswith("BROKEN")}
+    assert (status, broken) == (0, set(points)) and "iid" in out
+
+
+def test_a_plugin_imports_from_its_package_and_from_the_current_folder(cli, monkeypatch, tmp_path):
+    assert "--plugin" in cli(*RUN, "--teacher", "packaged")[2]
+    (package := tmp_path / "project" / "package_of_plugin").mkdir(parents=True)
+    (package / "__init__.py").touch()
+    (tmp_path / "module_here.py").touch()
+    (package / "pieces.py").write_text(
+        "import teachsim, package_of_plugin, module_here\n"
+        "teachsim.register_teacher('packaged', lambda view: view.counterexamples(1))"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.path", [folder for folder in sys.path if folder])
+    assert cli(*RUN, "--teacher", "packaged", "--plugin", package / "pieces.py")[0] == 0

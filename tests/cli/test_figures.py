@@ -5,6 +5,7 @@ import shlex
 import pytest
 
 import teachsim
+from teachsim.cli.experiment import Experiment
 
 PLUGIN = """
 import teachsim
@@ -80,3 +81,22 @@ def test_a_report_gives_the_python_call_and_refuses_unfair_tests(cli, tmp_path):
 def test_a_missing_store_is_named(cli, command):
     status, _, message = cli(command, "nowhere")
     assert status == 2 and "holds no store" in message
+
+
+def test_an_experiment_has_a_report_and_export_says_what_it_wrote(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("teachsim.analysis.report.plan_plots", lambda frame: [])  # drawing is slow, and tested above
+    experiment = Experiment("mine", tmp_path, jobs=1)
+    experiment.run([(experiment.cell("point:d=2", "perceptron", "iid"), [0])])
+    assert cli("report", tmp_path)[0] == 0
+    assert blocks((tmp_path / "report.html").read_text(encoding="utf-8"))[0].startswith("teachsim experiment mine")
+    assert ["is CSV" in cli("export", tmp_path, "--out", name)[2] for name in ("a.csv", "a.xlsx")] == [False, True]
+
+
+def test_a_sweep_warns_of_unequal_schedules_before_it_runs(monkeypatch, capsys):
+    monkeypatch.setattr("teachsim.sweeps.sweeping.run_cells", lambda *arguments: None)
+    teachsim.register_learner("costly", lambda examples: None)
+    grid = {"tasks": "point:d=2", "learners": "costly", "teachers": ["iid", "first-counterexample"]}
+    teachsim.sweep("s", **grid)
+    assert 'schedule = "every"' in capsys.readouterr().err
+    teachsim.sweep("s", schedule="every", **grid)
+    assert not capsys.readouterr().err

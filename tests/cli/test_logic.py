@@ -83,16 +83,17 @@ def test_a_smaller_sample_begins_a_larger_one_of_the_same_seed_and_recipe(cli):
     assert longest[:5] not in (sample(5, seed=4), sample(5, recipe="lp"))
 
 
-def test_a_huge_sample_streams_and_ends_quietly_when_the_pipe_closes(cli, monkeypatch):
+@pytest.mark.parametrize("count", ["1", "1e12"])
+def test_a_sample_streams_and_ends_quietly_when_the_pipe_closes(cli, monkeypatch, count):
     reader, writer = os.pipe()
     os.close(reader)
     with open(writer, "w") as pipe, monkeypatch.context() as patch:
         patch.setattr("sys.stdout", pipe)
         patch.setattr("sys.stderr", messages := io.StringIO())
-        status = cli("logic", "sample", "-n", "1e12")[0]
+        status = cli("logic", "sample", "-n", count)[0]
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), writer)  # so that closing can flush what is left
-    assert status != 0 and not messages.getvalue()
+    assert status == 141 and not messages.getvalue()
 
 
 @pytest.mark.parametrize(

@@ -186,7 +186,7 @@ def test_sweep_files_as_people_save_them(tmp_path, cli):
         (tmp_path / "s.toml").write_bytes(text.encode(encoding))
         assert cli("sweep", tmp_path / "s.toml", "--out", tmp_path)[:2] == (
             0,
-            f"Ran {ran} of the grid's 1 trials: 1 exact.\n",
+            f"Ran {ran} of the grid's 1 trials{'' if ran else '; 1 already stored. In all'}: 1 exact.\n",
         )
     (tmp_path / "s.toml").write_text(text + "seeds = 1..4\n")
     status, _, err = cli("sweep", tmp_path / "s.toml", "--out", tmp_path)
