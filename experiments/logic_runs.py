@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from teachsim.logic.task import LogicTask
 from teachsim.logic.vocabulary import Rows, lengths
 from teachsim.progress import Progress
 
+Preset = Literal["quick", "cpu", "large", "paper"]
 Result = dict[str, Any]
 TEST_SETS = ("rp", "lp", "rp-by-depth")
 _TEST_SEED = 0xF163
@@ -30,25 +31,26 @@ class Plan:
 
     task: str
     teacher: str
-    preset: str
-    mode: str
+    preset: Preset
+    mode: Literal["trace", "direct"]
     problems: int
     seed: int
     test_size: int
     adversarial_size: int
 
 
-def plan(run: str, preset: str, seed: int, problems: int | None, tests: int | None) -> Plan:
+def plan(run: str, preset: Preset, seed: int, problems: int | None, tests: int | None) -> Plan:
     task, problems = f"logic:preset={preset}", problems or PRESETS[preset].problems
     # The paper draws RP as it comes. A small model needs more of the deep problems.
     distribution = "rp" if preset == "paper" else "rp-by-depth"
     teacher = f"{'logic-search' if run == 'taught' else 'iid'}:distribution={distribution}"
     if run == "direct":
         problems = round(problems * _token_ratio(task, distribution))
+    sizes = (tests, tests) if tests else (2048, 204_800 if preset == "cpu" else 4096)
     if run == "exact":
+        sizes = (0, 0)  # its test is the whole domain
         task = "finite-logic:predicates=3,rules=3" if preset == "quick" else "finite-logic:predicates=4,rules=4"
         teacher, problems = "logic-search:distribution=by-depth", min(problems, PRESETS["cpu"].problems)
-    sizes = (tests, tests) if tests else (2048, 204_800 if preset == "cpu" else 4096)
     return Plan(task, teacher, preset, "direct" if run == "direct" else "trace", problems, seed, *sizes)
 
 

@@ -4,7 +4,7 @@ import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -14,7 +14,7 @@ from teachsim.cli.experiment import Experiment, run_experiment
 from teachsim.cli.support import parse_count
 from teachsim.core.errors import InputError, unknown
 from teachsim.experiments.logic_plots import plot_accuracy, plot_errors_left
-from teachsim.experiments.logic_runs import TEST_SETS, Plan, Result, carry_out, plan
+from teachsim.experiments.logic_runs import TEST_SETS, Plan, Preset, Result, carry_out, plan
 
 NAME = "logic-traces"
 RUNS = ("trace", "direct", "taught", "exact")
@@ -22,9 +22,7 @@ FORMAT_VERSION = 1
 
 
 def logic_traces(
-    preset: Annotated[
-        Literal["quick", "cpu", "large", "paper"], typer.Option(help="The sizes of the problems and of the model.")
-    ] = "quick",
+    preset: Annotated[Preset, typer.Option(help="The sizes of the problems and of the model.")] = "quick",
     run: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help=f"May be repeated. By default all: {', '.join(RUNS)}.")
     ] = None,
@@ -94,17 +92,17 @@ def _new(name: str, wanted: Plan, experiment: Experiment) -> Result:
 
 
 def _table(results: dict[str, Result]) -> list[str]:
-    rows = [["run", "test", "problems", "accuracy (95%)", "query is a fact", "valid", "hybrid answers", "trained on"]]
+    rows = [["run", "test", "problems", "wrong", "accuracy (95%)", "query is a fact", "invalid", "abstains", "seen"]]
     for name, result in results.items():
         counts = {test: result["tests"][test] for test in TEST_SETS}
         for test, count in (counts | {key: result[key] for key in ("adversarial",) if key in result}).items():
             total, traced = count["problems"], result["plan"]["mode"] == "trace"
-            right, baseline, valid, covered, seen = (
-                f"{count[field] / total:.4f}" for field in ("right", "baseline", "valid", "covered", "seen")
-            )
+            wrong, invalid, abstains = (f"{total - count[field]:,}" for field in ("right", "valid", "covered"))
             low, high = binomial_interval(count["right"], total, 0.95)
-            checked = [valid, covered] if traced else ["", ""]
-            rows.append([name, test, f"{total:,}", f"{right} ({low:.4f} to {high:.4f})", baseline, *checked, seen])
+            accuracy = f"{count['right'] / total:.5f} ({low:.5f} to {high:.5f})"
+            baseline, seen = f"{count['baseline'] / total:.3f}", f"{count['seen'] / total:.1%}"
+            checked = [invalid, abstains] if traced else ["", ""]
+            rows.append([name, test, f"{total:,}", wrong, accuracy, baseline, *checked, seen])
     trained = [
         f"{name}: {result['samples']:,} problems, {result['tokens']:,} tokens" for name, result in results.items()
     ]
@@ -115,7 +113,7 @@ def _errors_left(name: str, result: Result) -> str:
     last, verdict = result["curve"][-1], result["verdict"]
     found = "; ".join(filter(None, [verdict["counterexample"], verdict["detail"]]))
     return (
-        f"\n{name}: {last['errors']:,} errors among {last['problems']:,} adversarial problems. "
+        f"\n{name}: wrong on {last['errors']:,} of {last['problems']:,} adversarial problems. "
         f"The verifier says {verdict['verdict']}: {found}"
     )
 

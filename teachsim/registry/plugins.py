@@ -7,9 +7,11 @@ import types
 from collections.abc import Iterable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import replace
+from importlib.util import decode_source
 from pathlib import Path
 
 from teachsim.core.errors import InputError, describe_exception
+from teachsim.readers.source import Source
 from teachsim.registry.catalog import CATALOGS
 
 _sources: dict[str, bytes] = {}
@@ -22,11 +24,21 @@ def load_plugins(paths: Iterable[str | Path] | None) -> None:
 
 def load_plugin(path: str | Path) -> None:
     path = Path(path).expanduser().resolve()
+    if path.suffix == ".ipynb":
+        raise InputError(f"the plugin {path.name} is a notebook; export it as a .py file")
     try:
         source = path.read_bytes()
     except OSError as error:
         raise InputError(f"cannot read the plugin {path}: {error.strerror}") from None
-    run_plugin(str(path), source)
+    run_plugin(str(path), source if _python_reads(source) else Source(str(path), source).text.encode())
+
+
+def _python_reads(source: bytes) -> bool:
+    """It does not read UTF-16, or a Windows code page that the file does not declare."""
+    try:
+        return "\0" not in decode_source(source)
+    except (SyntaxError, UnicodeDecodeError):
+        return False
 
 
 def run_plugin(path: str, source: bytes) -> None:

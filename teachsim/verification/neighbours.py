@@ -4,7 +4,7 @@ import numpy as np
 
 from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.task import Task
+from teachsim.core.target import Target
 from teachsim.verification.finder import Finder, NotOffered, are_errors
 
 _MOST_FLIPS = 4096
@@ -13,7 +13,7 @@ _MOST_FLIPS = 4096
 class Neighbours(Finder):
     method = "earlier-errors"
 
-    def __init__(self, task: Task, hypothesis: Hypothesis, earlier: Inputs) -> None:
+    def __init__(self, task: Target, hypothesis: Hypothesis, earlier: Inputs) -> None:
         self._task, self._hypothesis, self._earlier = task, hypothesis, earlier
 
     def witness(self) -> Inputs:

@@ -4,7 +4,7 @@ import numpy as np
 
 from teachsim.core.examples import Inputs
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.task import Task
+from teachsim.core.target import Target
 from teachsim.cube.bits import random_bits
 from teachsim.verification.finder import Finder, NotOffered, are_errors
 from teachsim.verification.sampling import BATCH
@@ -23,7 +23,7 @@ class Rejection(Finder):
 
     method = "sampling"
 
-    def __init__(self, task: Task, hypothesis: Hypothesis, n_inputs: int) -> None:
+    def __init__(self, task: Target, hypothesis: Hypothesis, n_inputs: int) -> None:
         self._task, self._hypothesis, self._n_inputs = task, hypothesis, n_inputs
 
     def random(self, n: int, rng: np.random.Generator) -> Inputs:

@@ -95,3 +95,12 @@ def test_a_third_party_is_named_lazily_like_a_built_in():
     assert run("comparator:m=2", "max-margin", "late").samples == 7
     with pytest.raises(InputError, match="cannot import 'no_such_package:Teacher'"):
         run("comparator:m=2", "max-margin", "missing")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_plugin_is_read_as_windows_saves_it(encoding, tmp_path, cli):
+    text = "import teachsim\r\n\r\nteachsim.register_teacher('café')(lambda view: view.counterexamples(1))\r\n"
+    (path := tmp_path / "mine.py").write_bytes(text.encode(encoding))
+    trial = ("run", "--task", "point:d=2", "--learner", "max-margin", "--teacher", "café", "--plugin")
+    assert "exact" in cli(*trial, path)[1]
+    assert "is a notebook" in cli(*trial, path.rename(tmp_path / "mine.ipynb"))[2]
