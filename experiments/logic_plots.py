@@ -10,9 +10,14 @@ from teachsim.cli.presets import panels
 
 from .logic_runs import Result
 
-LABELS = {"trace": "with traces", "direct": "direct", "taught": "with traces, taught by search"}
-_COLOURS = {"trace": "#D55E00", "direct": "#56B4E9", "taught": "#009E73"}
-_MARKERS = {"trace": "o", "direct": "s", "taught": "P"}
+LABELS = {
+    "trace": "with traces",
+    "direct": "direct",
+    "taught": "with traces, taught by search",
+    "control": "with traces, control",
+}
+_COLOURS = {"trace": "#D55E00", "direct": "#56B4E9", "taught": "#009E73", "control": "#882255"}
+_MARKERS = {"trace": "o", "direct": "s", "taught": "P", "control": "d"}
 _BASELINE = "“the query is a fact”"
 _SETS = {"rp": "RP", "lp": "LP", "rp-by-depth": "RP by depth"}
 
@@ -20,10 +25,10 @@ _SETS = {"rp": "RP", "lp": "LP", "rp-by-depth": "RP by depth"}
 def plot_accuracy(results: dict[str, Result]) -> Axes:
     """Figure 3, the accuracy by depth, and the share of valid traces."""
     by_recipe, by_depth, traces = panels(1, 3)
-    modes = {run: result["tests"] for run, result in results.items() if run != "taught"} or {
-        "taught": results["taught"]["tests"]
-    }
+    shown = [run for run in results if run in ("trace", "direct")] or [next(iter(results))]
+    modes = {run: results[run]["tests"] for run in shown}
     _bars(by_recipe, modes)
+    by_recipe.set_title(f"Trained by {results[shown[0]]['plan']['teacher'].replace(':distribution=', ' on ')}")
     levels = [name for name in next(iter(modes.values())) if name not in _SETS]
     for run, tests in modes.items():
         _points(by_depth, run, np.arange(len(levels)), [tests[level] for level in levels], "right", "-")
@@ -50,7 +55,7 @@ def plot_errors_left(results: dict[str, Result]) -> Axes:
     for run, result in results.items():
         samples = np.array([point["samples"] for point in result["curve"]])
         rate, low, high = _shares(result["curve"], "errors")
-        label, colour = result["plan"]["teacher"].partition(":")[0], _COLOURS[run]
+        label, colour = result["plan"]["teacher"], _COLOURS[run]
         ax.plot(samples, np.where(rate > 0, rate, np.nan), marker=_MARKERS[run], color=colour, label=label)
         ax.fill_between(samples, np.where(rate > 0, low, np.nan), high, color=colour, alpha=0.2, linewidth=0)
         ax.plot(samples[rate == 0], high[rate == 0], "v", color=colour, fillstyle="none")
@@ -83,5 +88,5 @@ def _bars(ax: Axes, modes: dict[str, dict[str, dict[str, int]]]) -> None:
         bars = ax.bar(at, share, width, yerr=[share - low, high - share], color=colour, capsize=2, label=label)
         ax.bar_label(bars, [f"{value:.4f}" for value in share], fontsize=6.5, padding=1)
     ax.set_xticks(range(len(_SETS)), list(_SETS.values()))
-    ax.set(title="Trained on RP", ylabel="Accuracy", ylim=(0, 1.2), yticks=np.linspace(0, 1, 6))
+    ax.set(ylabel="Accuracy", ylim=(0, 1.2), yticks=np.linspace(0, 1, 6))
     ax.legend(frameon=False, fontsize="small", ncols=len(kinds), loc="upper center", columnspacing=1, handlelength=1)

@@ -44,6 +44,8 @@ def plan(run: str, preset: Preset, seed: int, problems: int | None, tests: int |
     # The paper draws RP as it comes. A small model needs more of the deep problems.
     distribution = "rp" if preset == "paper" else "rp-by-depth"
     teacher = f"{'logic-search' if run == 'taught' else 'iid'}:distribution={distribution}"
+    if run == "control":  # the kinds of problem that the teacher searches among, without its choice
+        teacher = "iid:distribution=adversarial"
     if run == "direct":
         problems = round(problems * _token_ratio(task, distribution))
     sizes = (tests, tests) if tests else (2048, 204_800 if preset == "cpu" else 4096)

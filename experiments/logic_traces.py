@@ -17,7 +17,7 @@ from teachsim.experiments.logic_plots import plot_accuracy, plot_errors_left
 from teachsim.experiments.logic_runs import TEST_SETS, Plan, Preset, Result, carry_out, plan
 
 NAME = "logic-traces"
-RUNS = ("trace", "direct", "taught", "exact")
+RUNS = ("trace", "direct", "taught", "control", "exact")
 FORMAT_VERSION = 1
 
 
@@ -37,7 +37,7 @@ def logic_traces(
         Path | None, typer.Option(metavar="DIR", help=f"For results and plots. By default results/{NAME}/PRESET.")
     ] = None,
 ) -> None:
-    """Train with traces and without, then with a teacher, and then until exact on a finite domain.
+    """Train with traces and without, then with a teacher and its control, and then until exact on a finite domain.
 
     A run whose result is in the folder is not repeated, and one that was interrupted goes on from its checkpoint.
     """
@@ -92,7 +92,19 @@ def _new(name: str, wanted: Plan, experiment: Experiment) -> Result:
 
 
 def _table(results: dict[str, Result]) -> list[str]:
-    rows = [["run", "test", "problems", "wrong", "accuracy (95%)", "query is a fact", "invalid", "abstains", "seen"]]
+    rows = [
+        [
+            "run",
+            "test",
+            "problems",
+            "wrong",
+            "accuracy (95%)",
+            "query is a fact",
+            "invalid",
+            "abstains",
+            "seen verbatim",
+        ]
+    ]
     for name, result in results.items():
         counts = {test: result["tests"][test] for test in TEST_SETS}
         for test, count in (counts | {key: result[key] for key in ("adversarial",) if key in result}).items():
@@ -104,7 +116,8 @@ def _table(results: dict[str, Result]) -> list[str]:
             checked = [invalid, abstains] if traced else ["", ""]
             rows.append([name, test, f"{total:,}", wrong, accuracy, baseline, *checked, seen])
     trained = [
-        f"{name}: {result['samples']:,} problems, {result['tokens']:,} tokens" for name, result in results.items()
+        f"{name}: {result['samples']:,} problems, {result['tokens']:,} tokens, {result['teacher_probes']:,} probes"
+        for name, result in results.items()
     ]
     return [*aligned(rows, 2), "", *trained]
 

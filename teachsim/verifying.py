@@ -138,6 +138,8 @@ def _domain_size(task: Task) -> int:
 
 
 def _compare_tasks(target: Task, model: Task) -> tuple[Verdict, Errors]:
+    if model.tokens != target.tokens:
+        raise InputError("the model and the task have different kinds of input, or different words")
     if model.n_inputs != target.n_inputs:
         raise InputError(f"the model has {model.n_inputs} inputs and the task {target.n_inputs}")
     errors = target.errors(_completed(model, 0))

@@ -9,15 +9,19 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from teachsim.core.errors import InputError
-from teachsim.core.learner import Learner
-from teachsim.logic.vocabulary import Rows
-from teachsim.saving import load_learner, save_learner
+from teachsim.logic.vocabulary import PAD, Rows
+from teachsim.saving import load_learner
+
+_TRAINING_VERSION = 1
+"""Raise it when the same settings and problems would give other weights."""
 
 
 class Checkpoints:
     def __init__(self, folder: str, identity: str) -> None:
-        self._folder, self._digest = Path(folder), hashlib.sha256(identity.encode()).digest()
+        self._folder, self._digest = Path(folder), hashlib.sha256(f"{_TRAINING_VERSION} {identity}".encode()).digest()
 
     @staticmethod
     def prepare(folder: str) -> None:
@@ -26,10 +30,11 @@ class Checkpoints:
         except OSError as error:
             raise InputError(f"checkpoints cannot be kept in {folder}: {error.strerror}") from None
 
-    def path_after(self, prompts: Rows, batch_size: int, steps: int) -> Path:
+    def path_after(self, prompts: Rows, outputs: Rows, batch_size: int, steps: int) -> Path:
         """Takes note of the next batches, and names the file for the weights after them."""
         for start in range(0, len(prompts), batch_size):
-            self._digest = hashlib.sha256(self._digest + prompts[start : start + batch_size].tobytes()).digest()
+            batch = np.hstack([prompts[start : start + batch_size], outputs[start : start + batch_size]])
+            self._digest = hashlib.sha256(self._digest + batch[batch != PAD].tobytes()).digest()
         return self._folder / f"step-{steps:08}-{self._digest.hex()[:24]}.safetensors"
 
     @staticmethod
@@ -39,7 +44,3 @@ class Checkpoints:
         except InputError as error:
             warnings.warn(f"{error}; these steps are trained again", stacklevel=1)
             return None
-
-    @staticmethod
-    def save(learner: Learner, path: Path) -> None:
-        save_learner(learner, path)

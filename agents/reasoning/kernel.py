@@ -188,8 +188,8 @@ def _attend(w: Any, m: Any, layer: int, start: int, end: int) -> None:
             )
             for query in range(rows):
                 for later in range(row + query + 1, columns):
-                    scores[query, later] = -1e30
-                places, top, mass = range(query * step, query * step + columns, LANES), spread(-1e30), spread(0)
+                    scores[query, later] = -np.inf
+                places, top, mass = range(query * step, query * step + columns, LANES), spread(-np.inf), spread(0)
                 for at in places:
                     top = maximum(top, load(scores, at))
                 top = largest(top)

@@ -13,6 +13,7 @@ from teachsim.core.learner import Domain, Learner
 from teachsim.logic.domain import TracedExamples
 from teachsim.logic.model import direct_outputs
 from teachsim.logic.vocabulary import KEYWORDS, Vocabulary
+from teachsim.saving import save_learner
 
 from ..neural.runtime import start_jax
 from ..neural.transformer_model import Decoder
@@ -116,13 +117,13 @@ class LogicTransformer(Learner):
         size, first = self.settings.batch_size, self.steps_taken
         due, self.waiting = self.waiting[: steps * size], self.waiting[steps * size :]
         self.steps_taken += steps
-        path = self._checkpoints and self._checkpoints.path_after(due.inputs, size, self.steps_taken)
+        outputs = due.traces if self.mode == "trace" else direct_outputs(due.labels)
+        path = self._checkpoints and self._checkpoints.path_after(due.inputs, outputs, size, self.steps_taken)
         if path and (stored := Checkpoints.load(path)) is not None:
             self.state = stored.state
             return
-        outputs = due.traces if self.mode == "trace" else direct_outputs(due.labels)
         for step in range(steps):
             batch = slice(step * size, (step + 1) * size)
             self.state = self.trainer.step(self.state, first + step, due.inputs[batch], outputs[batch])
         if path:
-            Checkpoints.save(self, path)
+            save_learner(self, path)

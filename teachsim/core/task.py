@@ -41,6 +41,10 @@ class Task(Target):
         """The exact chance that a draw from a distribution is an error, and a way to draw one that is."""
         raise Intractable("the errors of this hypothesis cannot be counted")
 
+    def why_outside(self) -> str:
+        """What an error says of an input that the domain does not contain."""
+        return "is a don't-care, which has no label"
+
     def hints(self) -> Mapping[str, Any]:
         """Side information that a learner may ask for, as JSON values. What it takes is recorded."""
         return {}

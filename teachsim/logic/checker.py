@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from teachsim.core.errors import InputError
 from teachsim.logic.problem import Problem, Rule
 from teachsim.logic.vocabulary import CLOSURE
 
@@ -35,6 +36,8 @@ def check_trace(problem: Problem, trace: str | Sequence[str]) -> TraceCheck:
     "The rule 'If red then blue' still gives a new fact."
     """
     tokens = TOKEN.findall(trace) if isinstance(trace, str) else list(trace)
+    if not (isinstance(problem, Problem) and all(isinstance(token, str) for token in tokens)):
+        raise InputError("check_trace takes a Problem and a trace in words; see a task's problem and format_input")
     replay = _Replay(problem, tokens)
     try:
         replay.run()

@@ -71,13 +71,16 @@ class LogicDomain(Task):
         return self._solved(inputs).depths
 
     def examples(self, inputs: Inputs) -> TracedExamples:
-        solved = self._solved(inputs, self._trace_width)
+        solved = self._solved(inputs := self.as_inputs(inputs), self._trace_width)
         if not (inside := self._within_limits(solved)).all():
-            raise InputError(f"{self.format_input(inputs[~inside][0])[:300]} is outside the domain, {self.domain}")
+            raise InputError(f"{self.format_input(inputs[~inside][0])[:300]} {self.why_outside()}")
         return TracedExamples(inputs, solved.labels, solved.traces)
 
     def contains(self, inputs: Inputs) -> Mask:
         return self._within_limits(solve_rows(inputs, len(self.vocabulary.tokens)))
+
+    def why_outside(self) -> str:
+        return f"is outside the domain, which is {self.domain}"
 
     def adopt(self, rows: Rows) -> Rows:
         """Those of the problems that the domain holds, as it writes them."""
@@ -89,6 +92,7 @@ class LogicDomain(Task):
         return small & (solved.predicates > 0) & (solved.depths <= limits.max_depth)
 
     def _solved(self, inputs: Inputs, trace_width: int = 0) -> Solved:
+        inputs = inputs if isinstance(inputs, np.ndarray) and inputs.dtype == np.int16 else self.as_inputs(inputs)
         solved = solve_rows(inputs, len(self.vocabulary.tokens), trace_width)
         if not solved.predicates.all():
             raise InputError(
@@ -129,15 +133,7 @@ class LogicDomain(Task):
         return self._deepest[recipe]
 
     def as_inputs(self, raw: object) -> Rows:
-        """Rows of tokens, or problems: as ``Problem`` objects, as text, or in SimpleLogic's form."""
-        if isinstance(raw, str | Problem | Mapping):
-            raw = [raw]
-        if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu":
-            return fitted(raw[None] if raw.ndim == 1 and raw.size else raw, self.width, len(self.vocabulary.tokens))
-        if not isinstance(raw, list | tuple | np.ndarray):
-            raise InputError(f"expected a batch of problems, not {type(raw).__name__}")
-        problems = [self.problem(item) if isinstance(item, np.ndarray) else as_problem(item) for item in raw]
-        return self.vocabulary.encode([problem.tokens() for problem in problems], self.width)
+        return as_rows(self.vocabulary, raw, self.width)
 
     def problem(self, single_input: NDArray[Any]) -> Problem:
         """One input, in words."""
@@ -158,3 +154,21 @@ class LogicDomain(Task):
     def describe(self) -> dict[str, Any]:
         sizes = {"domain": self.domain, "words": len(self.vocabulary.words)}
         return {**super().describe(), **sizes, "levels": list(self.levels)}
+
+
+def as_rows(vocabulary: Vocabulary, raw: object, width: int | None = None) -> Rows:
+    """From rows of tokens, or from problems: as ``Problem`` objects, as text, or in SimpleLogic's form."""
+    if isinstance(raw, str | Problem | Mapping):
+        raw = [raw]
+    if isinstance(raw, np.ndarray) and raw.dtype.kind in "iu":
+        rows = np.atleast_2d(raw)
+        return fitted(rows, width or max(rows.shape[1], 1), len(vocabulary.tokens))
+    if not isinstance(raw, list | tuple | np.ndarray):
+        raise InputError(f"expected a batch of problems, not {type(raw).__name__}")
+    sequences = [
+        vocabulary.decode(as_rows(vocabulary, item).ravel())
+        if isinstance(item, np.ndarray)
+        else as_problem(item).tokens()
+        for item in raw
+    ]
+    return vocabulary.encode(sequences, width)

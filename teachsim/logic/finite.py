@@ -167,6 +167,8 @@ def finite_logic(
     """
     if not 1 <= predicates <= MAX_PREDICATES:
         raise InputError(f"predicates must be from 1 to {MAX_PREDICATES}, not {predicates}")
+    if rules < 0:
+        raise InputError(f"rules must be 0 or more, not {rules}")
     chosen = chosen_words(words, predicates).words[:predicates]
     if len(chosen) < predicates:
         raise InputError(f"{len(chosen)} words are too few for {predicates} predicates")

@@ -5,16 +5,17 @@ import numpy as np
 from teachsim.core.errors import InputError
 from teachsim.core.examples import Labels
 from teachsim.logic.checker import check_trace
+from teachsim.logic.domain import as_rows
 from teachsim.logic.model import NO_ANSWER, Answerer, TraceModel
 from teachsim.logic.problem import Problem
 from teachsim.logic.vocabulary import Rows, Vocabulary
 
 
 class Hybrid(Answerer):
-    """Answers only with a trace that the checker accepts, so it is never wrong. Otherwise it abstains.
+    """Answers only with a trace that the checker accepts, so ``answers`` is never wrong. Otherwise it abstains.
 
     The first of ``attempts`` is greedy, and the others are drawn at ``temperature``. To the verifier, an abstention
-    is a mistake.
+    is a mistake. ``answers`` gives -1 for one, and ``predict``, which must give a label, gives 0.
     """
 
     def __init__(self, model: TraceModel, attempts: int = 8, temperature: float = 1.5) -> None:
@@ -23,9 +24,14 @@ class Hybrid(Answerer):
         if attempts < 1 or not 0 < temperature < np.inf:
             raise InputError(f"attempts must be 1 or more and temperature above 0, not {attempts} and {temperature}")
         self.model, self.attempts, self.temperature = model, attempts, temperature
-        self.vocabulary, self.judged_by = model.vocabulary, model.judged_by
+        self.vocabulary = model.vocabulary
+        self.judged_by = (
+            f"the answers are those of the first valid trace among {attempts}: the greedy one, and then seeded draws "
+            f"at temperature {temperature:g}"
+        )
 
     def answers(self, prompts: Rows) -> Labels:
+        prompts = as_rows(self.vocabulary, prompts)
         found = np.full(len(prompts), NO_ANSWER, np.int8)
         for attempt in range(self.attempts):
             if len(left := np.flatnonzero(found == NO_ANSWER)):
@@ -35,7 +41,9 @@ class Hybrid(Answerer):
 
     def coverage(self, prompts: Rows) -> float:
         """The share of these problems that it answers."""
-        return float(np.mean(self.answers(prompts) != NO_ANSWER))
+        if len(answers := self.answers(prompts)) == 0:
+            raise InputError("coverage needs at least one problem")
+        return float(np.mean(answers != NO_ANSWER))
 
 
 def checked_answers(vocabulary: Vocabulary, prompts: Rows, outputs: Rows) -> Labels:

@@ -32,9 +32,7 @@ class Answerer(Hypothesis):
     def check_vocabulary(self, used: Vocabulary) -> None:
         """A task may use the first few of the model's words."""
         if self.vocabulary.words[: len(used.words)] != used.words:
-            raise InputError(
-                f"the model's {len(self.vocabulary.words)} words do not begin with the task's {len(used.words)}"
-            )
+            raise InputError(f"the model's words must begin with the task's, but they are {self.vocabulary} and {used}")
 
 
 class TraceModel(Answerer):

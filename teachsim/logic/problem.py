@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
 
+from teachsim.core.errors import InputError
 from teachsim.logic.vocabulary import CLOSURE, listed
 
 
@@ -39,6 +40,10 @@ class Problem:
     rules: tuple[Rule, ...]
     facts: tuple[str, ...]
     query: str
+
+    def __post_init__(self) -> None:
+        if isinstance(self.facts, str) or any(isinstance(rule[0], str) for rule in self.rules):
+            raise InputError("the facts and each rule's body are tuples of words, such as ('red',), and not one string")
 
     @staticmethod
     def from_tokens(tokens: list[str]) -> "Problem":

@@ -40,6 +40,6 @@ def score(task: LogicTask, model: TraceModel, problems: object, attempts: int = 
     baseline = total - int(np.count_nonzero(examples.labels * task.depths(rows)))
     if not model.writes_traces:
         return Score(total, total - wrong, baseline)
-    rejected = rows[unsettled][checked_answers(task.vocabulary, rows[unsettled], outputs) == NO_ANSWER]
+    rejected = rows[unsettled][checked_answers(model.vocabulary, rows[unsettled], outputs) == NO_ANSWER]
     abstained = len(rejected) if attempts == 1 else int((Hybrid(model, attempts).answers(rejected) == NO_ANSWER).sum())
     return Score(total, total - wrong, baseline, total - len(rejected), total - abstained)

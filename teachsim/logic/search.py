@@ -19,7 +19,7 @@ from teachsim.logic.mutations import mutated, smaller
 from teachsim.logic.vocabulary import Rows, distinct
 from teachsim.verification.finder import check_request
 
-_OWN_SEED = 0x7EAC4
+_OWN_SEED, _TEACHERS_SEED = 0x7EAC4, 0x7EAC5
 _FIRST_ROUND, _LARGEST_ROUND, _PARENTS = 32, 1024, 128
 _SHARES = {"rp": 1 / 8, "lp": 1 / 8, "adversarial": 3 / 8}
 """The rest are mutations."""
@@ -154,15 +154,21 @@ class SearchedErrors(Errors):
         )
 
     def counterexamples(self, n: int, order: str, rng: np.random.Generator) -> Rows:
-        """Among those that a search finds: ``first`` in its fixed order, and ``random`` from a search of its own."""
+        """Among those that a search finds: ``first`` in a fixed order, and ``random`` from a search of its own."""
         check_request(n, order)
         by_score = order in ("worst", "nearest")
+        # The verdict's bound needs draws that the learner was not taught. So its search is the last resort, after an
+        # independent one has found nothing.
+        streams = [rng] if order == "random" else [np.random.default_rng(_TEACHERS_SEED), rng]
         found = np.zeros((0, self._task.width), np.int16)
-        for search in [*([Search(self._task, rng)] if order == "random" else []), self._own_search()]:
+        for stream in [*streams, None]:
+            search = self._own_search() if stream is None else Search(self._task, stream)
             for errors in search.errors(self._hypothesis, self._task.search):
                 found = distinct(np.concatenate([found, errors]))
                 if len(found) >= n and not by_score:
                     return found[rng.permutation(len(found))[:n]] if order == "random" else found[:n]
+            if len(found):
+                break
         if by_score and len(found):
             sizes = np.abs(self._hypothesis.scores(found))
             found = found[np.argsort(-sizes if order == "worst" else sizes, kind="stable")]

@@ -55,6 +55,9 @@ class Vocabulary:
                 raise InputError(f"the word {word[:40]!r} is in the vocabulary twice, if case is ignored")
             seen.add(plain)
 
+    def __str__(self) -> str:
+        return f"({', '.join(self.words[:8])}{', ...' if len(self.words) > 8 else ''})"
+
     @cached_property
     def tokens(self) -> tuple[str, ...]:
         return KEYWORDS + self.words

@@ -31,7 +31,7 @@ def checked_inputs(task: Task, raw: object) -> Inputs:
     """A teacher's batch, which must lie in the domain."""
     inputs = task.as_inputs(raw)
     if len(inputs) and np.count_nonzero(inside := task.contains(inputs)) < len(inputs):
-        raise InputError(f"the input {task.format_input(inputs[~inside][0])} is a don't-care, which has no label")
+        raise InputError(f"the input {task.format_input(inputs[~inside][0])} {task.why_outside()}")
     return inputs
 
 

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import gymnasium
 import jax
@@ -107,6 +108,8 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     assert weights(trained(EXAMPLES, options=options)).tolist() == expected and steps[4:] == [2, 3]
     assert weights(trained(EXAMPLES[::-1], options=options)).tolist() != expected  # other problems, other files
     assert weights(trained(EXAMPLES, options=options + ",loss=all")).tolist() != expected
+    other_traces = replace(EXAMPLES, traces=EXAMPLES.traces[::-1])
+    assert weights(trained(other_traces, options=options)).tolist() != expected
     for path in tmp_path.iterdir():
         path.write_bytes(path.read_bytes()[:-9])
     with pytest.warns(UserWarning, match="trained again"):

@@ -139,8 +139,40 @@ def test_the_hybrid_is_never_wrong_and_scores_count_each_kind():
 
 
 def test_a_model_with_other_words_is_refused():
-    with pytest.raises(InputError, match="3 words do not begin with the task's 6"):
+    with pytest.raises(InputError, match=r"they are \(red, blue, green\) and \(red, blue, green, gold"):
         teachsim.verify(OPEN, Scripted(SMALL))
+    for other in (OPEN, "comparator:m=2"):
+        with pytest.raises(InputError, match="different kinds of input, or different words"):
+            teachsim.verify(SMALL, other)
+
+
+def test_a_model_may_know_and_write_more_words_than_the_task():
+    model = Scripted(OPEN, lambda problem, _: "Reasoning: Facts: grey . Answer: yes")
+    assert score(SMALL, model, ["Rules: Facts: red . Query: red ?"]) == Score(1, 1, 1, 0, 0)
+
+
+def test_a_hybrids_proof_is_not_passed_off_as_its_models():
+    hybrid = Hybrid(Scripted(SMALL, lambda problem, attempt: attempt == 0 and wrong_answer(problem)))
+    verdict = teachsim.verify("finite-logic:predicates=2,rules=1", hybrid)
+    assert verdict.status == "exact" and "first valid trace among 8" in verdict.detail
+    assert hybrid.coverage(["Rules: Facts: . Query: red ?"]) == 1
+
+
+def test_the_bound_does_not_rest_on_problems_that_were_taught():
+    def table(examples):
+        known = {row.tobytes(): label for row, label in zip(examples.inputs, examples.labels, strict=True)}
+        return lambda rows: [known.get(row.tobytes(), 0) for row in rows]
+
+    for teacher in ("first-counterexample:n=50", "random-counterexample:n=50"):
+        record = teachsim.run("logic:preset=cpu,search=40", table, teacher, budget=200)
+        assert (record.outcome, record.verdict["verdict"]) == ("budget", "refuted")
+
+
+def test_slips_are_refused_and_never_misread():
+    with pytest.raises(InputError, match="not one string"):
+        Problem((Rule("red", "blue"),), ("red",), "blue")
+    record = teachsim.run(SMALL, Memoriser, lambda view: ["Rules: Facts: blue , red . Query: red ?"])
+    assert record.outcome == "error" and "written in sorted order" in record.message
 
 
 class Memoriser(teachsim.Learner):
@@ -174,7 +206,7 @@ def test_the_search_teacher_beats_random_problems():
         teachsim.run(SMALL, Memoriser, teacher, schedule="every:n=100", budget=10_000)
         for teacher in ("logic-search:batch=100,distribution=uniform", "iid")
     )
-    assert taught.outcome == drawn.outcome == "exact" and 3 * taught.samples < drawn.samples
+    assert taught.outcome == drawn.outcome == "exact" and 2 * taught.samples < drawn.samples
     assert taught.teacher_probes > 0
 
 

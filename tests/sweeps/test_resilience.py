@@ -100,9 +100,10 @@ def gone(processes):
     return all(map(is_gone, processes))
 
 
-def test_killed_at_20_random_moments_it_ends_with_each_trial_once(tmp_path, start):
-    study, moments, progress = Study(tmp_path, seeds=500, seconds=0.01), random.Random(0), []
-    for kill in range(20):
+@pytest.mark.parametrize(("kills", "seeds"), [(6, 150), pytest.param(20, 500, marks=pytest.mark.slow)])
+def test_killed_at_random_moments_it_ends_with_each_trial_once(tmp_path, start, kills, seeds):
+    study, moments, progress = Study(tmp_path, seeds=seeds, seconds=0.01), random.Random(0), []
+    for kill in range(kills):
         before = study.stored()
         process = start(study.command("--jobs", "2"))
         if kill % 3 == 2:  # on a busy machine the other kills may all fall into the start-up
@@ -113,8 +114,8 @@ def test_killed_at_20_random_moments_it_ends_with_each_trial_once(tmp_path, star
         assert process.wait() == -signal.SIGKILL
         wait_until(lambda: gone(workers))  # noqa: B023
         progress.append(study.stored())
-    assert progress == sorted(progress) and 0 < progress[-1] < 1000
-    assert sweep(study.out, **study.keys).ran == 1000 - progress[-1]
+    assert progress == sorted(progress) and 0 < progress[-1] < 2 * seeds
+    assert sweep(study.out, **study.keys).ran == 2 * seeds - progress[-1]
     study.assert_whole()
 
 
