@@ -1,6 +1,5 @@
 """The errors of a halfspace, from shortest paths in the target's diagram. Nothing is enumerated."""
 
-import heapq
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
@@ -26,21 +25,7 @@ class _Side:
         cheapest = self.paths.cheapest_several(self.costs, n)
         return [(cost + self.offset, index) for cost, index in cheapest if cost <= self.limit]
 
-    def in_order(self, error: int) -> Iterator[int]:
-        """The index of every error in increasing order, given one. Leading bits are fixed one at a time."""
-        n_inputs = self.paths.n_inputs
-        pending: list[tuple[int, int, int | None]] = [(0, 0, error)]
-        while pending:
-            length, prefix, known = pending.pop()
-            if known is None and (known := self._error_starting_with(prefix, length)) is None:
-                continue
-            if length == n_inputs:
-                yield known
-                continue
-            known_bit = known >> (n_inputs - 1 - length) & 1
-            pending += [(length + 1, 2 * prefix + bit, known if bit == known_bit else None) for bit in (1, 0)]
-
-    def _error_starting_with(self, prefix: int, length: int) -> int | None:
+    def error_starting_with(self, prefix: int, length: int) -> int | None:
         costs, limit = list(self.costs), self.limit
         for index in range(length):
             if prefix >> (length - 1 - index) & 1:
@@ -81,5 +66,20 @@ class ShortestPaths(Finder):
         return from_indices([index for _, index in sorted(errors)[:n]], self._linear.n_inputs)
 
     def first(self, n: int) -> Inputs:
-        errors = heapq.merge(*(side.in_order(worst[1]) for side, worst in self._wrong_sides))
-        return from_indices(islice(errors, n), self._linear.n_inputs)
+        return from_indices(islice(self._in_order(), n), self._linear.n_inputs)
+
+    def _in_order(self) -> Iterator[int]:
+        """The index of every error. Leading bits are fixed one at a time, and a known error saves a search."""
+        n_inputs = self._linear.n_inputs
+        # Each prefix comes with the sides that may have an error under it, and one of their errors so far.
+        pending = [(0, 0, [(side, worst[1]) for side, worst in self._wrong_sides])]
+        while pending:
+            length, prefix, sides = pending.pop()
+            if not any(error >> (n_inputs - length) == prefix for _, error in sides):
+                searched = [(side, side.error_starting_with(prefix, length)) for side, _ in sides]
+                if not (sides := [(side, error) for side, error in searched if error is not None]):
+                    continue
+            if length == n_inputs:
+                yield prefix
+            else:
+                pending += [(length + 1, 2 * prefix + bit, sides) for bit in (1, 0)]
