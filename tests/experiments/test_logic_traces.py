@@ -19,7 +19,7 @@ def test_the_committed_results_are_drawn_and_are_those_in_the_manual(cli, tmp_pa
     }
     manual = (ROOT / "docs" / "paper.md").read_text()
     rows = [line.split() for line in printed.splitlines() if " (0." in line]
-    assert len(rows) == 11
+    assert len(rows) == 15
     for run, test, problems, wrong, *_ in rows:
         assert f"| `{run}` | `{test}` | {wrong} of {problems} |" in manual
 
