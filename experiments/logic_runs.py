@@ -9,7 +9,7 @@ import numpy as np
 import teachsim
 from teachsim.agents.reasoning.learner import LogicTransformer
 from teachsim.agents.reasoning.settings import PRESETS
-from teachsim.core.errors import PieceError
+from teachsim.core.errors import InputError, PieceError
 from teachsim.logic.finite import FiniteLogicTask
 from teachsim.logic.model import TraceModel
 from teachsim.logic.scores import Score, score
@@ -39,8 +39,10 @@ class Plan:
     adversarial_size: int
 
 
-def plan(run: str, preset: Preset, seed: int, problems: int | None, tests: int | None) -> Plan:
-    task, problems = f"logic:preset={preset}", problems or PRESETS[preset].problems
+def plan(run: str, preset: Preset, task: str | None, seed: int, problems: int | None, tests: int | None) -> Plan:
+    task, problems = task or f"logic:preset={preset}", problems or PRESETS[preset].problems
+    if isinstance(_logic_task(task), FiniteLogicTask):
+        raise InputError("--task takes the task logic, with any options; the run exact has its own finite domain")
     # The paper draws RP as it comes. A small model needs more of the deep problems.
     distribution = "rp" if preset == "paper" else "rp-by-depth"
     teacher = f"{'logic-search' if run == 'taught' else 'iid'}:distribution={distribution}"
@@ -66,7 +68,8 @@ def _token_ratio(spec: str, distribution: str) -> float:
 
 def _logic_task(spec: str) -> LogicTask:
     task = teachsim.make_task(spec)
-    assert isinstance(task, LogicTask)
+    if not isinstance(task, LogicTask):
+        raise InputError(f"the task {spec!r} has no logic problems; give logic, with any options")
     return task
 
 
@@ -80,7 +83,7 @@ class _Watched(teachsim.Learner):
         self.shown: set[int] = set()
         self.prompts: list[Rows] = []
         self.models: dict[int, TraceModel] = {}
-        self.samples = self.tokens = 0
+        self.samples = self.tokens = self._trained = 0
         self.keeps_prompts = False
 
     def check(self, domain: teachsim.Domain) -> None:
@@ -97,11 +100,11 @@ class _Watched(teachsim.Learner):
         outputs = lengths(examples.traces) if self._inner.mode == "trace" else 2
         self.tokens += int((lengths(examples.inputs) + outputs).sum())
         self.samples += len(examples)
-        self._progress.advance(steps=len(examples))
 
     def hypothesis(self) -> TraceModel:
         model: TraceModel = self._inner.hypothesis()
-        self.latest = model
+        self._progress.advance(steps=self.samples - self._trained)  # only now is the training sure to be done
+        self.latest, self._trained = model, self.samples
         if self.samples // self._every > max(self.models, default=0) // self._every:
             self.models[self.samples] = model
         return model

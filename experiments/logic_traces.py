@@ -26,6 +26,9 @@ def logic_traces(
     run: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help=f"May be repeated. By default all: {', '.join(RUNS)}.")
     ] = None,
+    task: Annotated[
+        str | None, typer.Option(metavar="SPEC", help="A logic task in place of the preset's, for all runs but exact.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="Of the training. The tests stay the same.")] = 0,
     problems: Annotated[
         int | None, typer.Option(parser=parse_count, metavar="N", help="To train on. By default the preset's.")
@@ -46,7 +49,7 @@ def logic_traces(
     if problems == 0:
         raise InputError("--problems must be at least 1")
     experiment = Experiment(NAME, out or Path("results") / NAME / preset)
-    plans = {name: plan(name, preset, seed, problems, tests) for name in RUNS if name in (run or RUNS)}
+    plans = {name: plan(name, preset, task, seed, problems, tests) for name in RUNS if name in (run or RUNS)}
     stored = {name: _stored(experiment.folder / f"{name}.json", wanted) for name, wanted in plans.items()}
     results = {}
     for name, wanted in plans.items():

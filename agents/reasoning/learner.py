@@ -101,9 +101,9 @@ class LogicTransformer(Learner):
         size = self.settings.batch_size
         if self._checkpoints is None:
             self._train(len(self.waiting) // size)
-        while self._checkpoints and (steps := CHECKPOINT_STEPS - self.steps_taken % CHECKPOINT_STEPS) * size <= len(
-            self.waiting
-        ):
+            return
+        # Whole stretches only, since a stretch that is already on disk can then be skipped.
+        while (steps := CHECKPOINT_STEPS - self.steps_taken % CHECKPOINT_STEPS) * size <= len(self.waiting):
             self._train(steps)
 
     def hypothesis(self) -> DecoderModel:

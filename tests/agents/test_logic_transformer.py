@@ -191,7 +191,7 @@ def test_bfloat16_trains_nearly_as_float32_does():
 def test_sweeps_and_plots_work_on_it(cli, tmp_path):
     learner = f"{TINY_REASONER},problems=6000,warmup_steps=10,learning_rate=0.02"
     teachers = ["iid", "logic-search:batch=200", "easy-to-hard"]
-    frame = teachsim.sweep(tasks=[TINY_LOGIC], learners=[learner], teachers=teachers, seeds=1, out=tmp_path)
-    assert frame["outcome"].tolist() == ["exact"] * 3
+    teachsim.sweep(tasks=[TINY_LOGIC], learners=[learner], teachers=teachers, seeds=1, out=tmp_path)
+    assert teachsim.load(tmp_path)["outcome"].tolist() == ["exact"] * 3
     assert cli("plot", tmp_path)[0] == cli("report", tmp_path)[0] == 0 and list(tmp_path.rglob("*.png"))
     check_learner(TINY_REASONER, task=TINY_LOGIC, budget=24)

@@ -32,6 +32,7 @@ def test_a_result_is_reused_only_for_its_own_settings(cli, tmp_path):
     assert "exact after 160,000 problems" in again()[1]
     assert "holds a run with seed 0, not 1" in again("--seed", 1)[2]
     assert "did you mean 'direct'" in again("--run", "diret")[2]
+    assert "has no logic problems" in again("--task", "point")[2]
     path.write_text(json.dumps({**json.loads(VERSION_1.read_text()), "format": 2}))
     assert "upgrade" in again()[2]
     path.write_text("[1, 2")
