@@ -35,7 +35,9 @@ def plot_accuracy(results: dict[str, Result]) -> Axes:
     baseline = [tests[level]["baseline"] / tests[level]["problems"] for level in levels]
     by_depth.plot(baseline, "--", color=GREY, label=_BASELINE)
     by_depth.set_xticks(range(len(levels)), [level.removeprefix("depth-") for level in levels])
-    by_depth.set(title="By depth, on RP", xlabel="Depth", ylabel="Accuracy", ylim=(0.4, 1.03))
+    by_depth.set(
+        title="By depth, on RP", xlabel="Depth", ylabel="Accuracy", ylim=(min(0.4, by_depth.get_ylim()[0]), 1.03)
+    )
     by_depth.legend(frameon=False, fontsize="small")
     for run, shift in (("trace", -0.1), ("taught", 0.1)):
         if run in results:
