@@ -12,7 +12,7 @@ from teachsim.core.errors import InputError, Stalled
 from teachsim.core.examples import Examples
 from teachsim.core.hypothesis import as_hypothesis, predictions
 from teachsim.core.learner import Learner, Unrealizable
-from teachsim.cube.bits import Bits, from_indices, random_bits
+from teachsim.cube.bits import Bits, random_bits, whole_cube
 from teachsim.loop.setup import as_count
 from teachsim.tasks.cube import CubeTask
 
@@ -56,7 +56,7 @@ def check_symmetry(
     target = cube_task(task, seed).piece
     group, rng, d = Group([symmetry], range(target.n_inputs)), np.random.default_rng(seed), target.n_inputs
     fitter = _Fitter(passive_learner(learner, target).piece, target, rng)
-    probes = from_indices(np.arange(1 << d), d) if d <= _PROBE_BITS else random_bits(1 << _PROBE_BITS, d, rng)
+    probes = whole_cube(d) if d <= _PROBE_BITS else random_bits(1 << _PROBE_BITS, d, rng)
     least = 1.0
     for case in range(cases):
         inputs, flip = target.sample(_SIZES[case % len(_SIZES)], rng), group.flips_labels

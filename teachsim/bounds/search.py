@@ -11,7 +11,7 @@ import numpy as np
 from teachsim.bounds.gauges import Comparison, Gauge
 from teachsim.bounds.groups import Group, Move, Permutation, Symmetry, moved
 from teachsim.core.errors import Intractable
-from teachsim.cube.bits import from_indices
+from teachsim.cube.bits import from_indices, whole_cube
 from teachsim.cube.diagram import DONT_CARE
 from teachsim.cube.linear import Linear
 from teachsim.tasks.cube import CubeTask
@@ -84,7 +84,7 @@ def _exhaust(task: CubeTask, distribution: str, group: Group) -> Found:
     # Inputs of equal mass are counted together. float32 holds these counts and indices exactly, and is fast.
     masses, kinds = np.unique(np.array(_masses(task, distribution, cares.tolist())), return_inverse=True)
     members = np.eye(len(masses), dtype=np.float32)[kinds]
-    columns = from_indices(np.arange(1 << d), d).T.astype(np.float32)
+    columns = whole_cube(d).T.astype(np.float32)
     found: list[Found] = []
     permutations, size = group.permutations(), int(np.count_nonzero(cares))
     while chunk := list(islice(permutations, (1 << 21) >> d)):
