@@ -24,6 +24,9 @@ def verify(
         str, typer.Argument(metavar="MODEL", help="Another task, JSON, .npz, safetensors or a saved learner.")
     ],
     count: Annotated[bool, typer.Option("--count", help="Count the errors exactly.")] = False,
+    proof: Annotated[
+        str | None, typer.Option(metavar="FILE", help="If it is exact, write a proof file for `teachsim check`.")
+    ] = None,
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
@@ -31,7 +34,7 @@ def verify(
     """Prove a model exact on a task, or refute it. Exits with 0 if exact, 1 if refuted and 3 if undecided."""
     load_plugins(plugins)
     with users_code(f"checking {model[:60]!r} on task {task!r}"):
-        verdict = teachsim.verify(task, model, seed=seed, count=count)
+        verdict = teachsim.verify(task, model, seed=seed, count=count, proof=proof)
     if as_json:
         print(json.dumps(verdict.to_json()))
     else:

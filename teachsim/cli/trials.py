@@ -42,10 +42,16 @@ def run(
             help="Save the trained learner, or its automaton as .dot, .svg, .png or .pdf. {seed} stands for the seed.",
         ),
     ] = None,
+    proof: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Write a proof file for `teachsim check`. {seed} stands for the seed."),
+    ] = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
     """Run trials. Exits with 1 if one ends in an error."""
+    from teachsim.files.writing import check_writable
+    from teachsim.loop.proof_files import keep_trial_proof
     from teachsim.loop.running import start_trial
     from teachsim.loop.setup import prepare
     from teachsim.models.automata import automaton_of, check_writing, is_automaton_file
@@ -53,12 +59,15 @@ def run(
 
     load_plugins(plugins)
     options = Options(budget=budget, stop=stop, schedule=schedule, checkpoints=checkpoints, metrics=metrics)
-    if save is not None and seeds > 1 and "{seed}" not in save:
-        raise InputError("each seed needs a file of its own: put {seed} in the name given to --save")
+    for flag, name in (("--save", save), ("--proof", proof)):
+        if name is not None and seeds > 1 and "{seed}" not in name:
+            raise InputError(f"each seed needs a file of its own: put {{seed}} in the name given to {flag}")
     failed = False
     with progress(seeds, "trials") as advance:
         for trial_seed in range(seed, seed + seeds):
-            path = None if save is None else save.replace("{seed}", str(trial_seed))
+            path, proof_path = (name and name.replace("{seed}", str(trial_seed)) for name in (save, proof))
+            if proof_path is not None:
+                check_writable(proof_path)
             with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
                 setup = prepare(task, learner, teacher, trial_seed, options)
                 pupil: Any = setup.learner.piece
@@ -67,6 +76,8 @@ def run(
                 elif path is not None:
                     check_saving(pupil, path)
                 record = (trial := start_trial(setup)).run()
+                if proof_path is not None:
+                    record = keep_trial_proof(trial, record, proof_path)
             print(json.dumps(record.to_json()) if as_json else _summary(record), flush=True)
             if record.outcome == "error":
                 failed = True
@@ -102,6 +113,7 @@ def _summary(record: "Record") -> str:
     if record.message and record.outcome != "error":
         lines.append(f"  {record.message}")
     lines += [f"  {example['input']} -> {example['label']}" for example in record.certificate or []]
+    lines += [f"  proof file: {record.proof_file}"] if record.proof_file else []
     lines += [f"  {name}: {json.dumps(value)}" for name, value in (record.metrics or {}).items()]
     return "\n".join(lines)
 

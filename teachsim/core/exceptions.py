@@ -14,6 +14,10 @@ class Intractable(RuntimeError):
     """No exact method reaches this size. It is raised in place of an approximate or biased answer."""
 
 
+class NoProofFile(Exception):
+    """This kind of verdict has no proof file. The message says why."""
+
+
 class Stalled(Exception):
     """Raised by a teacher or a learner that can make no more progress; the trial ends as ``stalled``."""
 

@@ -14,7 +14,7 @@ from teachsim.core.bit_vectors import check_order
 from teachsim.core.claims import Claims
 from teachsim.core.enumeration import Enumeration
 from teachsim.core.examples import History, Inputs, Labels
-from teachsim.core.exceptions import InputError, Intractable
+from teachsim.core.exceptions import InputError, Intractable, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, Predictor, outputs_of
 from teachsim.core.learner import Domain
 from teachsim.core.method import Method
@@ -106,6 +106,14 @@ class Task(Target):
     def teaching_set(self) -> Callable[[], Inputs]:
         """A function that gives a few inputs which determine the target. Raises ``InputError`` if there is none."""
         raise InputError("it has no teaching set, which needs one bit on the cube or a finite automaton")
+
+    def exactness_proof(self, hypothesis: Hypothesis) -> dict[str, Any]:
+        """The ``claim`` and the ``evidence`` of a proof file, for a hypothesis that the verifier has proved exact."""
+        raise NoProofFile(f"the task is a {type(self).__name__}, which has no form that the checker reads")
+
+    def inseparability_proof(self, inputs: Inputs) -> dict[str, Any]:
+        """The same for the claim that no halfspace is exact, from inputs on which none may be."""
+        raise NoProofFile("unrealizable has a proof file only for halfspaces on bits")
 
     def error_measure(self) -> str | None:
         """What random errors and error masses mean, on a domain that has no uniform distribution."""

@@ -44,6 +44,15 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Refuse a path before the long work whose result it is to hold."""
+    target = os.path.realpath(os.path.expanduser(path))
+    if os.path.isdir(target):
+        raise InputError(f"{path} cannot be written: it is a folder")
+    if not (os.path.exists(target) or os.access(os.path.dirname(target) + os.sep, os.W_OK)):
+        raise InputError(f"{path} cannot be written: its folder is missing or read-only")
+
+
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as file:
         file.write(text.encode(errors="backslashreplace"))

@@ -17,6 +17,8 @@ class Options:
     checkpoints: str | Sequence[int] | None = None
     transcript: bool = False
     metrics: Any = ()
+    proofs: bool = False
+    """Whether a sweep keeps a proof file for each trial. ``teachsim.run`` takes the path of one as ``proof``."""
 
     def to_json(self) -> dict[str, Any]:
         """What a store keeps, and makes its keys of.

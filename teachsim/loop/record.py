@@ -74,6 +74,10 @@ class Record:
     """On words, the total length of the samples."""
     error_measure: str | None = None
     """On words of every length, what a random counterexample and an error mass mean, since no word is uniform."""
+    proof_file: str | None = None
+    """If a proof file was asked for and written, its path. In a sweep the path starts from the store's folder."""
+    no_proof_file: str | None = None
+    """If a proof file was asked for and there is none, the reason."""
 
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))

@@ -6,9 +6,11 @@ from teachsim.core.learner import ActiveLearner, Learner
 from teachsim.core.numbers import as_count
 from teachsim.core.target import check_spaces
 from teachsim.core.task import Task
+from teachsim.files.writing import check_writable
 from teachsim.loop.active import ActiveTrial
 from teachsim.loop.options import Options
 from teachsim.loop.passive import PassiveTrial
+from teachsim.loop.proof_files import ProofPath, keep_trial_proof
 from teachsim.loop.record import Record
 from teachsim.loop.setup import Setup, prepare, random_stream
 from teachsim.loop.trial import Trial
@@ -27,6 +29,7 @@ def run(
     checkpoints: str | Sequence[int] | None = Options.checkpoints,
     transcript: bool = Options.transcript,
     metrics: object = Options.metrics,
+    proof: ProofPath | None = None,
 ) -> Record:
     """Run one trial: the teacher teaches the learner until it is proved exact on the task, or the budget runs out.
 
@@ -43,6 +46,8 @@ def run(
         transcript: Whether the record keeps every example.
         metrics: Measurements to record at each checkpoint and at the end. Each is a function of a ``Snapshot`` that
             returns any JSON value, or the spec of a registered one. Give one, a list, or a dictionary that names them.
+        proof: Where to write a proof file of the outcome ``exact`` or ``unrealizable``, for ``teachsim check``. If
+            there can be none, nothing is written, and a warning and the record's ``no_proof_file`` say why.
 
     Returns:
         The trial's record. If a piece fails once the trial has started, its outcome is ``error``.
@@ -55,7 +60,10 @@ def run(
     ('exact', 15)
     """
     options = Options(budget, stop, schedule, checkpoints, transcript, metrics)
-    return start_trial(prepare(task, learner, teacher, seed, options)).run()
+    if proof is not None:
+        check_writable(proof)
+    record = (trial := start_trial(prepare(task, learner, teacher, seed, options))).run()
+    return record if proof is None else keep_trial_proof(trial, record, proof)
 
 
 def start_trial(setup: Setup) -> Trial:

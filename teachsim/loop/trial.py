@@ -32,6 +32,8 @@ class Trial(ABC):
         self.watcher = Watcher(setup)
         self.outcome: Outcome | None = None
         self.message: str | None = None
+        self.obstacle: Inputs | None = None
+        """For ``unrealizable``, the inputs of the learner's certificate."""
         self._started = time.perf_counter()
         self._accepted = False
         self._certificate: list[dict[str, Any]] | None = None
@@ -157,7 +159,7 @@ class Trial(ABC):
             labels = task.output_space.to_bits(labels)[:, proof.place]
         if len(examples) == 0 or labels.tolist() != proof.certificate.labels.tolist():
             raise InputError("its certificate of unrealizability does not hold the task's labels")
-        self._certificate = self._spelled(examples)
+        self._certificate, self.obstacle = self._spelled(examples), inputs
         self._end("unrealizable", str(proof))
 
     def _pass_checkpoints(self) -> None:

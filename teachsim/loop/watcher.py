@@ -22,6 +22,8 @@ class Watcher:
         """Of ``hypothesis``, or None if it has not been checked."""
         self.proof: str | None = None
         """The method that proved the first exact hypothesis."""
+        self.proved: Hypothesis | None = None
+        """That hypothesis."""
         self.last_inexact_at: int | None = None
         self.checkpoints: list[dict[str, Any]] = []
         self.final_metrics: dict[str, Any] | None = None
@@ -50,7 +52,7 @@ class Watcher:
         if self.verdict is None:
             self.verdict = self.errors.verdict()
         if self.proof is None and self.verdict.status == "exact":
-            self.proof = self.verdict.method
+            self.proof, self.proved = self.verdict.method, self.hypothesis
         elif self.proof is None and self.verdict.status == "refuted":
             self.last_inexact_at = samples
         return self.verdict

@@ -8,6 +8,8 @@ from teachsim.core.exceptions import Intractable, PieceError
 from teachsim.core.task import Task, errors_of
 from teachsim.core.verdict import Verdict
 from teachsim.core.verifier import Verifier
+from teachsim.files.writing import check_writable
+from teachsim.loop.proof_files import ProofPath, keep_verdict_proof
 from teachsim.models.reading import read_pair
 
 _COUNTED_LENGTHS = 10
@@ -29,13 +31,33 @@ class CountedVerdict(Verdict):
 
 @overload
 def verify(
-    task: object, model: object, *, seed: int = 0, count: Literal[True], outputs: str | None = None
+    task: object,
+    model: object,
+    *,
+    seed: int = 0,
+    count: Literal[True],
+    outputs: str | None = None,
+    proof: ProofPath | None = None,
 ) -> CountedVerdict: ...
 @overload
 def verify(
-    task: object, model: object, *, seed: int = 0, count: bool = False, outputs: str | None = None
+    task: object,
+    model: object,
+    *,
+    seed: int = 0,
+    count: bool = False,
+    outputs: str | None = None,
+    proof: ProofPath | None = None,
 ) -> Verdict: ...
-def verify(task: object, model: object, *, seed: int = 0, count: bool = False, outputs: str | None = None) -> Verdict:
+def verify(
+    task: object,
+    model: object,
+    *,
+    seed: int = 0,
+    count: bool = False,
+    outputs: str | None = None,
+    proof: ProofPath | None = None,
+) -> Verdict:
     """Prove that a model is right on the task's whole domain, or find an input on which it is not.
 
     Args:
@@ -47,6 +69,8 @@ def verify(task: object, model: object, *, seed: int = 0, count: bool = False, o
         seed: Picks a task that is drawn at random.
         count: Whether to count the errors too. The verdict then has ``errors`` and ``domain_size``.
         outputs: Whether a predictor gives ``"labels"``, ``"logits"`` or ``"probabilities"``.
+        proof: Where to write a proof file of the verdict ``exact``, for ``teachsim check``. If there can be none,
+            nothing is written, and a warning and the verdict's ``detail`` say why.
 
     Returns:
         The verdict: ``exact``, ``refuted`` or ``undecided``.
@@ -54,9 +78,13 @@ def verify(task: object, model: object, *, seed: int = 0, count: bool = False, o
     >>> verify("comparator:m=64", "comparator:m=64,strict=true", count=True).errors == 2**64
     True
     """
+    if proof is not None:
+        check_writable(proof)
     target, candidate, reading = read_pair(task, model, seed, outputs)
-    errors = errors_of(target, target.as_model(candidate))
+    errors = errors_of(target, hypothesis := target.as_model(candidate))
     verdict = errors.verdict().noting(reading, _only_output("task", target), _only_output("model", candidate))
+    if proof is not None:
+        verdict = keep_verdict_proof(target, hypothesis, verdict, proof)
     return _counted(verdict, errors, target) if count else verdict
 
 

@@ -1,5 +1,6 @@
 """What travels to a worker, and what comes back."""
 
+import hashlib
 import json
 import sys
 import uuid
@@ -10,11 +11,13 @@ from pathlib import Path
 
 import cloudpickle
 
-from teachsim.core.exceptions import InputError
+from teachsim.core.exceptions import InputError, NoProofFile
 from teachsim.core.method import REGISTERED
 from teachsim.core.specs import Spec
 from teachsim.loop.metrics import METRICS
+from teachsim.loop.proof_files import trial_proof
 from teachsim.loop.record import COUNT_FIELDS, Failure, Record
+from teachsim.loop.trial import Trial
 from teachsim.registry.building import task_spec
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Entry
 from teachsim.registry.plugins import loaded_plugins
@@ -94,6 +97,16 @@ def result_of(record: Record) -> Result:
     transcript = values.pop("transcript")
     packed = None if transcript is None else zlib.compress(json.dumps(transcript).encode(), 1)
     return Result(record.seed, record.outcome, versions(), json.dumps(values), packed)
+
+
+def result_with_proof(trial: Trial, record: Record) -> Result:
+    """A proof file is named by its content, so that equal proofs share a file and none replaces another."""
+    try:
+        data = trial_proof(trial)
+    except NoProofFile as reason:
+        return result_of(replace(record, no_proof_file=str(reason)))
+    path = f"proofs/{hashlib.sha256(data).hexdigest()[:20]}.json"
+    return result_of(replace(record, proof_file=path))._replace(proof=(path, data))
 
 
 def failure(cell: Cell, seed: int, kind: Failure, message: str, seconds: float) -> Result:

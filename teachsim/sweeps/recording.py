@@ -3,7 +3,9 @@
 import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
+from teachsim.files.writing import replacing
 from teachsim.sweeps.cells import Cell
 from teachsim.sweeps.named_files import NamedFile
 from teachsim.sweeps.store import Result, Store
@@ -25,7 +27,13 @@ class Recorder:
         self._stamps = _stamps(self._present)
 
     def add(self, cell: int, result: Result) -> None:
-        self._waiting.append((cell, result))
+        if result.proof is not None:  # before its record, so that no record names a missing file
+            path = self._store.path.parent / result.proof[0]
+            with suppress(OSError):  # writing then names the cause
+                path.parent.mkdir(exist_ok=True)
+            with replacing(path) as file:
+                file.write(result.proof[1])
+        self._waiting.append((cell, result._replace(proof=None)))
 
     def save_if_due(self) -> None:
         if time.monotonic() - self._saved_at >= SAVE_SECONDS:

@@ -43,6 +43,8 @@ class Result(NamedTuple):
     versions: str
     record: str
     transcript: bytes | None = None
+    proof: tuple[str, bytes] | None = None
+    """The path and the text of a proof file, which is kept beside the database."""
 
 
 class _StoredCell(NamedTuple):
@@ -189,7 +191,7 @@ class Store:
                 "SET outcome = ?3, environment = ?4, record = ?5, transcript = ?6 WHERE outcome = 'error'",
                 (
                     (cell, seed, outcome, environments[versions], record, transcript)
-                    for cell, (seed, outcome, versions, record, transcript) in results
+                    for cell, (seed, outcome, versions, record, transcript, _) in results
                 ),
             )
 

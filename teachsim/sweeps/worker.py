@@ -23,7 +23,7 @@ from teachsim.registry.catalog import LEARNERS, TEACHERS
 from teachsim.registry.plugins import run_plugin
 from teachsim.sweeps.cells import CATALOG_OF, Cell, Pairing, Settled
 from teachsim.sweeps.frozen import freeze_modules
-from teachsim.sweeps.jobs import Context, Job, failure, result_of
+from teachsim.sweeps.jobs import Context, Job, failure, result_of, result_with_proof
 from teachsim.sweeps.store import Result
 from teachsim.sweeps.versions import versions
 
@@ -115,10 +115,10 @@ def _run(cell: Cell, seed: int, tasks: dict[str, Task]) -> Result:
     try:
         task = _task(cell.task.given, cell.file_task, seed, tasks)
         setup = prepare(task, cell.learner.given, cell.teacher.given, seed, cell.options, task_name=cell.task.given)
-        record = start_trial(setup).run()
+        record = (trial := start_trial(setup)).run()
         if cell.save_to is not None and record.outcome != "error":
             save_learner(cast(Learner, setup.learner.piece), cell.save_to)
-        return result_of(record)
+        return result_with_proof(trial, record) if cell.options.proofs else result_of(record)
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else describe_exception(error)
         return failure(cell, seed, "raised", message, time.perf_counter() - started)

@@ -1,0 +1,88 @@
+"""Proof files for verdicts and trials. A task's domain writes the claim and its evidence, and the checker approves."""
+
+import json
+import os
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from teachsim.checker.checking import FORMAT, VERSION, check_bytes
+from teachsim.checker.reading import BadFile, Rejected
+from teachsim.core.exceptions import InputError, NoProofFile, PieceError
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.task import Task
+from teachsim.core.verdict import Verdict
+from teachsim.files.writing import replacing
+from teachsim.loop.record import Record
+from teachsim.loop.trial import Trial
+
+ProofPath = str | os.PathLike[str]
+_LINE = 120
+
+
+def keep_verdict_proof(task: Task, hypothesis: Hypothesis, verdict: Verdict, path: ProofPath) -> Verdict:
+    """Write the proof of a verdict. If there is none, warn, and return the verdict with the reason in its detail."""
+    try:
+        if verdict.status != "exact":
+            raise NoProofFile(f"the verdict is {verdict.status}")
+        _write(approved(lambda: task.exactness_proof(hypothesis)), path)
+    except NoProofFile as reason:
+        return verdict.noting(_warn(reason))
+    return verdict
+
+
+def keep_trial_proof(trial: Trial, record: Record, path: ProofPath) -> Record:
+    """Write the proof of a trial's outcome, and return the record with the file's name or the reason for none."""
+    try:
+        _write(trial_proof(trial), path)
+    except (NoProofFile, InputError) as reason:  # a full disk must not cost the trial its record
+        _warn(reason)
+        return replace(record, no_proof_file=str(reason))
+    except PieceError as fault:
+        return replace(record, outcome="error", failure="raised", message=str(fault), proof=None, exact_at_end=False)
+    return replace(record, proof_file=os.fspath(path))
+
+
+def trial_proof(trial: Trial) -> bytes:
+    """The proof file of a trial's first exact hypothesis, or of its outcome ``unrealizable``."""
+    task, proved, obstacle = trial.setup.task.piece, trial.watcher.proved, trial.obstacle
+    if trial.outcome == "exact" and proved is not None:
+        return approved(lambda: task.exactness_proof(proved))
+    if trial.outcome == "unrealizable" and obstacle is not None:
+        return approved(lambda: task.inseparability_proof(obstacle))
+    raise NoProofFile(f"the outcome is {trial.outcome}")
+
+
+def approved(make: Callable[[], dict[str, Any]]) -> bytes:
+    """The text of the proof that ``make`` gives, once the checker has accepted those very bytes."""
+    try:
+        data = (_laid_out({"format": FORMAT, "version": VERSION, **make()}, "") + "\n").encode()
+        check_bytes(data)
+    except BadFile as limit:
+        raise NoProofFile(f"the checker would refuse it: {limit}") from None
+    except Rejected as fault:
+        raise PieceError(f"the verifier and the checker disagree, so trust neither and report this: {fault}") from None
+    return data
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    """JSON with a line for each key and for each row of a table, so that a person can read the claim."""
+    inner = indent + " "
+    if isinstance(value, dict) and value:
+        entries = [f"{inner}{json.dumps(key)}: {_laid_out(item, inner)}" for key, item in value.items()]
+        return "{\n" + ",\n".join(entries) + f"\n{indent}}}"
+    text = json.dumps(value, separators=(",", ":"))
+    if isinstance(value, list) and len(text) > _LINE and isinstance(value[0], list | dict):
+        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{indent}]"
+    return text
+
+
+def _write(data: bytes, path: ProofPath) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+def _warn(reason: Exception) -> str:
+    warnings.warn(message := f"no proof file was written: {reason}", stacklevel=4)
+    return message
