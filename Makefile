@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run paper test test-slow test-install lint bench setup links
+.PHONY: run paper test test-slow test-gpu test-install lint bench setup links
 
 run: setup
 	$(BIN)/python experiments/equivalence_queries.py
@@ -16,6 +16,10 @@ test: lint
 
 test-slow: setup
 	$(BIN)/pytest -q -n 2 -m slow
+
+test-gpu: setup
+	$(BIN)/pytest -q -n auto --maxprocesses 6 -m gpu tests/gpu
+	$(BIN)/python benchmarks/bench_gpu.py
 
 test-install: setup
 	TEACHSIM_TEST_PYTHON=$(PYTHON) $(BIN)/pytest -q -m install
