@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run paper test test-slow test-gpu test-install lint bench setup links
+.PHONY: run paper test test-slow test-differential test-gpu test-install lint bench setup links
 
 run: setup
 	$(BIN)/python experiments/equivalence_queries.py
@@ -20,6 +20,9 @@ test-slow: setup
 test-gpu: setup
 	$(BIN)/pytest -q -n auto --maxprocesses 6 -m gpu tests/gpu
 	$(BIN)/python benchmarks/bench_gpu.py
+
+test-differential: setup
+	$(BIN)/pytest -q -n 2 -m differential
 
 test-install: setup
 	TEACHSIM_TEST_PYTHON=$(PYTHON) $(BIN)/pytest -q -m install

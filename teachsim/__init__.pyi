@@ -26,6 +26,7 @@ from .cube.functions.relu import ReluNetwork as ReluNetwork
 from .cube.tasks.task import CubeTask as CubeTask
 from .loop.metrics import Snapshot as Snapshot
 from .loop.metrics import register_metric as register_metric
+from .loop.proof_files import check_proof as check_proof
 from .loop.record import Record as Record
 from .loop.running import make_task as make_task
 from .loop.running import run as run

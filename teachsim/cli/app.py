@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import teachsim
-from teachsim.cli import bounds, figures, listing, logic, stores, tasks, trials
+from teachsim.cli import bounds, figures, listing, logic, proofs, stores, tasks, trials
 from teachsim.cli.support import new_app, run_app
 
 app = new_app(no_args_is_help=True)
@@ -27,6 +27,8 @@ def _options(
 
 app.command("run")(trials.run)
 app.command("verify")(tasks.verify)
+app.command("check")(proofs.check)
+app.command("checker")(proofs.checker)
 app.command("predict")(tasks.predict)
 app.command("inspect")(tasks.inspect)
 app.command("bound")(bounds.bound)

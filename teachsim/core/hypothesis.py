@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from teachsim.core.arrays import own_copy, refuse_masked
 from teachsim.core.bit_vectors import check_order
 from teachsim.core.examples import Examples, Inputs, Labels
-from teachsim.core.exceptions import InputError
+from teachsim.core.exceptions import InputError, NoProofFile
 from teachsim.core.spaces import BIT, BitCoded, Space
 
 
@@ -76,6 +76,14 @@ class CompiledHypothesis(Hypothesis):
     @abstractmethod
     def check_compiled(self, examples: Examples) -> None:
         """Raise ``PieceError`` if the two ways disagree on these examples. Every proof ends with this check."""
+
+
+def without_source_form(side: str, hypothesis: Hypothesis) -> NoProofFile:
+    """Why a task or a model that can only be run has no proof file."""
+    if hypothesis.judged_by:
+        return NoProofFile(f"the {side} is computed in floating point, and the checker is not ({hypothesis.judged_by})")
+    named = "" if isinstance(hypothesis, Predictor) else f" ({type(hypothesis).__name__.lstrip('_')})"
+    return NoProofFile(f"the {side} is an opaque predictor{named}, and the checker runs no code")
 
 
 def as_hypothesis(candidate: object, space: Space = BIT) -> Hypothesis:

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from teachsim.checker.checking import FORMAT, VERSION, check_bytes
-from teachsim.checker.reading import BadFile, Rejected
+from teachsim.checker.checking import FORMAT, VERSION, check_bytes, check_file
+from teachsim.checker.reading import SECONDS, BadFile, Rejected
 from teachsim.core.exceptions import InputError, NoProofFile, PieceError
 from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.numbers import as_count
 from teachsim.core.task import Task
 from teachsim.core.verdict import Verdict
 from teachsim.files.writing import replacing
@@ -50,6 +51,8 @@ def trial_proof(trial: Trial) -> bytes:
     if trial.outcome == "exact" and proved is not None:
         return approved(lambda: task.exactness_proof(proved))
     if trial.outcome == "unrealizable" and obstacle is not None:
+        if "linear" not in trial.setup.learner.piece.offers:
+            raise NoProofFile("unrealizable has a proof file only for a learner of halfspaces")
         return approved(lambda: task.inseparability_proof(obstacle))
     raise NoProofFile(f"the outcome is {trial.outcome}")
 
@@ -64,6 +67,25 @@ def approved(make: Callable[[], dict[str, Any]]) -> bytes:
     except Rejected as fault:
         raise PieceError(f"the verifier and the checker disagree, so trust neither and report this: {fault}") from None
     return data
+
+
+def check_proof(path: ProofPath, *, seconds: int = SECONDS) -> str:
+    """Recheck a proof file, with none of the code that made it.
+
+    Args:
+        path: A file that ``verify``, ``run`` or a sweep wrote.
+        seconds: The checker gives up after this long.
+
+    Returns:
+        The claim that the file proves, in words.
+
+    Raises:
+        InputError: The file does not prove its claim, is no proof file, or is past one of the checker's limits.
+    """
+    try:
+        return check_file(os.path.expanduser(path), as_count(seconds, "seconds", 1))
+    except (BadFile, Rejected) as fault:
+        raise InputError(f"{path}{' is rejected' if isinstance(fault, Rejected) else ''}: {fault}") from None
 
 
 def _laid_out(value: Any, indent: str) -> str:

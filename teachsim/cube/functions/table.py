@@ -1,6 +1,7 @@
 """Boolean functions given by all their values."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -25,3 +26,11 @@ class TruthTable(Formula):
 
     def evaluate(self, variables: Sequence[B], true: B) -> B:
         return Diagram.from_table(self.values).evaluate(variables, true)
+
+    def rewired(self, places: Sequence[int]) -> Self:
+        """The same function, with its input i moved to ``places[i]``."""
+        return type(self)(self.values.reshape((2,) * self.n_inputs).transpose(np.argsort(places)).ravel())
+
+
+class Tabulated(TruthTable):
+    """The table of a Python function. Since teachsim computed it, it is no source form for a proof file."""

@@ -27,6 +27,11 @@ class Circuit:
         twin.clauses, twin._gates = list(self.clauses), dict(self._gates)
         return twin
 
+    @property
+    def gates(self) -> dict[int, tuple[str, int, int]]:
+        """For each gate's literal, "and" or "xor" and its two operands. Each comes after those that it reads."""
+        return {literal: gate for gate, literal in self._gates.items()}
+
     def build(self, function: Formula | Linear) -> int:
         """The literal that is true exactly where the function is."""
         variables, true = [_Wire(self, literal) for literal in self.inputs], _Wire(self, TRUE)

@@ -33,6 +33,18 @@ def target_circuit(structure: Structure) -> tuple[Circuit, int, int]:
     return structure.derived("circuit", build)
 
 
+def solve(solver: Any, thread: ThreadPoolExecutor, assumptions: list[int]) -> bool | None:
+    """Whether the solver's clauses can all be true, or None if it gives up.
+
+    On the main thread PySAT takes over Ctrl-C, turns it into an error of its own, and leaves it blocked.
+    """
+    for _ in range(0, CONFLICT_LIMIT, _CONFLICTS_AT_ONCE):  # in slices, so that Ctrl-C is heard
+        solver.conf_budget(min(_CONFLICTS_AT_ONCE, CONFLICT_LIMIT))
+        if (satisfiable := thread.submit(solver.solve_limited, assumptions).result()) is not None:
+            return bool(satisfiable)
+    return None
+
+
 class Sat(Method):
     name = "sat"
 
@@ -70,21 +82,17 @@ class Sat(Method):
     def _solver(self) -> Iterator[Any]:
         from pysat.solvers import Cadical195
 
-        # On the main thread PySAT takes over Ctrl-C, turns it into an error of its own, and leaves it blocked.
         with Cadical195(bootstrap_with=self._circuit.clauses) as solver, ThreadPoolExecutor(1) as self._thread:
             yield solver
 
     def _solve(self, solver: Any, assumptions: list[int]) -> list[int] | None:
         """The input literals of an error, or None if it is proved that there is none."""
-        for _ in range(0, CONFLICT_LIMIT, _CONFLICTS_AT_ONCE):  # in slices, so that Ctrl-C is heard
-            solver.conf_budget(min(_CONFLICTS_AT_ONCE, CONFLICT_LIMIT))
-            satisfiable = self._thread.submit(solver.solve_limited, assumptions).result()
-            if satisfiable is False:
-                return None
-            if satisfiable is True:
-                model = set(solver.get_model()[: self._circuit.inputs.stop])
-                return [variable if variable in model else -variable for variable in self._circuit.inputs]
-        raise Intractable(f"the SAT solver gave up after {CONFLICT_LIMIT:,} conflicts")
+        if (satisfiable := solve(solver, self._thread, assumptions)) is None:
+            raise Intractable(f"the SAT solver gave up after {CONFLICT_LIMIT:,} conflicts")
+        if not satisfiable:
+            return None
+        model = set(solver.get_model()[: self._circuit.inputs.stop])
+        return [variable if variable in model else -variable for variable in self._circuit.inputs]
 
     def _as_inputs(self, errors: list[list[int]]) -> Inputs:
         return (np.array(errors).reshape(-1, self._structure.n_inputs) > 0).astype(np.int8)

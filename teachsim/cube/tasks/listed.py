@@ -9,6 +9,8 @@ from teachsim.core.enumeration import Block
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.hypothesis import Hypothesis, predictions
 from teachsim.core.method import Method
+from teachsim.cube.evidence.proof_files import Output
+from teachsim.cube.evidence.source_forms import Ones
 from teachsim.cube.functions.bits import Bits
 from teachsim.cube.functions.diagram import DONT_CARE, Diagram, Layer, check_size
 from teachsim.cube.functions.formula import Dnf
@@ -53,6 +55,10 @@ class ListedTask(CubeTask):
     def proof_methods(self, hypothesis: Hypothesis) -> list[Method]:
         self.check_fit(hypothesis)
         return [_RowEnumeration(self, hypothesis)]
+
+    def as_output(self) -> Output:
+        inputs, labels = self.structure.inputs, self.structure.labels
+        return Output(Ones(inputs[labels == 1]), Ones(inputs), self.structure.order)
 
     def check_counterexamples(self, order: str, learner_offers: frozenset[str]) -> None:
         """The rows can always be enumerated."""

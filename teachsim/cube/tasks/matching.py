@@ -14,6 +14,7 @@ from teachsim.cube.functions.formula import B, Formula, check_operators
 from teachsim.cube.functions.linear import Linear
 from teachsim.cube.functions.parsing import TypedFormula
 from teachsim.cube.functions.relu import ReluNetwork
+from teachsim.cube.functions.table import TruthTable
 from teachsim.cube.proofs.clauses import at_least_zero
 
 
@@ -63,6 +64,8 @@ def rewired(function: Hypothesis, places: list[int], n_inputs: int) -> Hypothesi
     if isinstance(function, ReluNetwork):
         (first, bias), *later = function.layers
         return ReluNetwork([(first[np.argsort(places)], bias), *later])
+    if isinstance(function, TruthTable):
+        return function.rewired(places)
     if isinstance(function, Formula):
         return _Rewired(function, places, n_inputs)
     return Predictor(partial(_predict_at, function, places))
@@ -91,21 +94,26 @@ def leaves_open(hypothesis: Hypothesis, inputs: Inputs) -> bool:
     return isinstance(hypothesis, _Completed) and not predictions(hypothesis.cares, inputs).all()
 
 
+def as_given(hypothesis: Hypothesis) -> Hypothesis:
+    """The model that ``wrong_where_open`` completed, or any other hypothesis as it is."""
+    return hypothesis.model if isinstance(hypothesis, _Completed) else hypothesis
+
+
 class _Completed(Hypothesis):
     def __init__(self, model: Hypothesis, cares: Hypothesis, target: Hypothesis) -> None:
-        self._model, self.cares, self._target = model, cares, target
+        self.model, self.cares, self._target = model, cares, target
 
     def predict(self, inputs: Inputs) -> Labels:
-        model, cares, target = (predictions(part, inputs) for part in (self._model, self.cares, self._target))
+        model, cares, target = (predictions(part, inputs) for part in (self.model, self.cares, self._target))
         return np.where(cares, model, 1 - target)
 
 
 class _CompletedFormula(_Completed, Formula):
     def evaluate(self, variables: Sequence[B], true: B) -> B:
-        for formula in (self._model, self.cares, self._target):
+        for formula in (self.model, self.cares, self._target):
             if isinstance(formula, Formula):
                 check_operators(formula, len(variables))
-        parts: list[Any] = [self._model, self.cares, self._target]
+        parts: list[Any] = [self.model, self.cares, self._target]
         model, cares, target = (
             at_least_zero(part, variables, true) if isinstance(part, Linear) else part.evaluate(variables, true)
             for part in parts

@@ -10,7 +10,7 @@ import numpy as np
 from teachsim.core.bit_vectors import OPEN, Bits, check_order
 from teachsim.core.enumeration import Enumeration
 from teachsim.core.examples import Inputs, Labels, Mask
-from teachsim.core.exceptions import InputError, Intractable
+from teachsim.core.exceptions import InputError, Intractable, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, NamedInputs, Predictor, predictions
 from teachsim.core.method import Method
 from teachsim.core.names import check_positions
@@ -18,6 +18,7 @@ from teachsim.core.per_output import PerOutput
 from teachsim.core.sampling import Sampling
 from teachsim.core.spaces import BitCoded, Classes
 from teachsim.core.task import Task
+from teachsim.cube.evidence import proof_files
 from teachsim.cube.functions.diagram import DONT_CARE, ON
 from teachsim.cube.functions.formula import Combined, Formula
 from teachsim.cube.functions.linear import Linear
@@ -26,6 +27,7 @@ from teachsim.cube.proofs.outputs import AnyOutputDiagram, EachOutput, OutputsEn
 from teachsim.cube.proofs.structure import ENUMERATION_LIMIT
 from teachsim.cube.tasks.base import BitInputs
 from teachsim.cube.tasks.listed import ListedTask
+from teachsim.cube.tasks.matching import as_given
 from teachsim.cube.tasks.task import CubeTask
 
 _KERNELS_FROM = 13
@@ -158,6 +160,17 @@ class SeveralOutputs(BitInputs):
             check_positions(model.input_names, self.input_names, "the model's inputs")
             return super().as_model(model)
         raise self._other_outputs(theirs)
+
+    def exactness_proof(self, hypothesis: Hypothesis) -> dict[str, Any]:
+        if not isinstance(self.output_space, Bits):
+            raise NoProofFile("the task's outputs are classes, which the checker does not read")
+        models = hypothesis.parts if isinstance(hypothesis, PerOutput) else [hypothesis] * len(self.parts)
+        outputs = [part.as_output() for part in self.parts]
+        return proof_files.exactness(outputs, list(map(as_given, models)), self.input_names)
+
+    def inseparability_proof(self, inputs: Inputs) -> dict[str, Any]:
+        shown = [(part.as_output(), part.examples(inputs[part.contains(inputs)])) for part in self.parts]
+        return proof_files.inseparability(shown, self.input_names)
 
     def describe(self) -> dict[str, Any]:
         """Counts are for each output. One that is out of reach is None."""

@@ -21,6 +21,7 @@ from teachsim.core.verifier import Verifier
 from teachsim.cube.distributions.distribution import Distribution, sample_product
 from teachsim.cube.distributions.levels import MOST_LISTED_INPUTS, ListedLevels, bands, given_levels
 from teachsim.cube.distributions.naming import DISTRIBUTIONS, named_distribution, product_odds, support_diagram
+from teachsim.cube.evidence import proof_files
 from teachsim.cube.functions.bits import check_input_count, random_bits
 from teachsim.cube.functions.diagram import DONT_CARE, OFF, ON
 from teachsim.cube.functions.formula import Formula
@@ -32,7 +33,7 @@ from teachsim.cube.max_margin.boundary import boundary
 from teachsim.cube.proofs.methods import check_reach, methods_for
 from teachsim.cube.proofs.structure import Structure
 from teachsim.cube.tasks.base import BitInputs
-from teachsim.cube.tasks.matching import leaves_open, places_by_name, rewired, wrong_where_open
+from teachsim.cube.tasks.matching import as_given, leaves_open, places_by_name, rewired, wrong_where_open
 
 _MAX_REJECTED = 1 << 24
 
@@ -226,6 +227,16 @@ class CubeTask(BitInputs):
 
     def explain_error(self, hypothesis: Hypothesis, error: Examples) -> tuple[str | None, None]:
         return "the model leaves this input open" if leaves_open(hypothesis, error.inputs) else None, None
+
+    def exactness_proof(self, hypothesis: Hypothesis) -> dict[str, Any]:
+        return proof_files.exactness([self.as_output()], [as_given(hypothesis)], self.input_names)
+
+    def inseparability_proof(self, inputs: Inputs) -> dict[str, Any]:
+        return proof_files.inseparability([(self.as_output(), self.examples(inputs))], self.input_names)
+
+    def as_output(self) -> proof_files.Output:
+        """This task as one output of a proof file's claim."""
+        return proof_files.Output(self.structure.target, self.structure.domain, self.structure.order)
 
     def which_output(self) -> str | None:
         if self.details.get("outputs", 1) == 1:

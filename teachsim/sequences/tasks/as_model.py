@@ -39,6 +39,7 @@ class TaskAsModel(Hypothesis):
         assert isinstance(task.input_space, Words)
         self._task, self._symbols = task, frozenset(task.input_space.alphabet)
         self.input_space, self.output_space = task.input_space, task.output_space
+        self.machine: Automaton | None = getattr(task, "machine", None)
 
     def predict(self, inputs: Any) -> Labels:
         return self._task.label(inputs)

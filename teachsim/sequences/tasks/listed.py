@@ -15,6 +15,7 @@ from teachsim.core.method import Method
 from teachsim.core.numbers import as_count
 from teachsim.core.spaces import BIT, Classes, Space
 from teachsim.sequences.distributions import MAX_LENGTH
+from teachsim.sequences.proofs import evidence
 from teachsim.sequences.proofs.enumeration import WordEnumeration
 from teachsim.sequences.tasks.task import WordTask
 from teachsim.sequences.words import OutputWords, Word, as_batch
@@ -101,6 +102,9 @@ class ListedWords(WordTask):
     def teaching_set(self) -> Callable[[], Inputs]:
         """No target is known that fewer words would determine, so these are all of them."""
         return self._words.copy
+
+    def exactness_proof(self, hypothesis: Hypothesis) -> dict[str, Any]:
+        return evidence.on_listed_words(self._labels, self._finite_model(hypothesis), self.input_space.alphabet)
 
     def describe(self) -> dict[str, Any]:
         facts = super().describe() | {"kind": "sample", "words": len(self._words), "longest": self.max_length}

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from teachsim.core.examples import Examples, Inputs, Labels, Mask
-from teachsim.core.exceptions import InputError
-from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.exceptions import InputError, NoProofFile
+from teachsim.core.hypothesis import Hypothesis, without_source_form
 from teachsim.core.method import Method
 from teachsim.core.numbers import as_count
 from teachsim.core.spaces import Space
@@ -19,10 +19,12 @@ from teachsim.sequences.automaton import Automaton, FiniteState
 from teachsim.sequences.distributions import DEFAULT, MAX_LENGTH, WordDistributions
 from teachsim.sequences.domain import MAX_COUNTED_LENGTH, WordDomain
 from teachsim.sequences.mutations import mutated, pumped, simpler
+from teachsim.sequences.proofs import evidence
 from teachsim.sequences.proofs.enumeration import WordEnumeration
 from teachsim.sequences.proofs.product import ProductSearch
 from teachsim.sequences.proofs.search import WordSearch
 from teachsim.sequences.separation import characteristic_sample
+from teachsim.sequences.sign_rnn import SignRnn
 from teachsim.sequences.tasks.as_model import TaskAsModel, check_output_form, differ, fitted
 from teachsim.sequences.tasks.python import WordFunction
 from teachsim.sequences.words import Words, as_batch
@@ -221,6 +223,17 @@ class WordTask(Task):
         if self.domain.lies_within(model.domain):
             return machine
         return TaskAsModel(WordTask(machine, max_length=model.max_length, domain=model.domain.dfa))
+
+    def exactness_proof(self, hypothesis: Hypothesis) -> dict[str, Any]:
+        if self.machine is None:
+            raise NoProofFile("the task is a Python function, which the checker does not run; give it as an automaton")
+        return evidence.on_all_words(self.machine, self._finite_model(hypothesis), self.domain)
+
+    def _finite_model(self, hypothesis: Hypothesis) -> Automaton | SignRnn:
+        model = hypothesis.machine if isinstance(hypothesis, TaskAsModel) else hypothesis
+        if not isinstance(model, Automaton | SignRnn):
+            raise without_source_form("model", hypothesis)
+        return model.over(self.input_space.alphabet) if isinstance(model, Automaton) else model
 
     def describe(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"kind": self.machine.kind if self.machine else "function"}
