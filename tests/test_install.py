@@ -68,7 +68,8 @@ def test_a_whole_install_works(source, request, tmp_path):
     package = request.getfixturevalue("wheel") if source == "wheel" else f"git+{ROOT.as_uri()}"
     call(venv / "bin" / "pip", "install", "--no-compile", package)
     use(venv, tmp_path / "study")
-    assert "logic-transformer" in call(venv / "bin" / "teachsim", "list")  # which imports every piece
+    assert "logic-transformer" in call(venv / "bin" / "teachsim", "list")
+    call(venv / "bin" / "python", "-m", "teachsim.registry.describing")  # which imports every piece
     trial = ("--task", "finite-logic:predicates=2,rules=1", "--learner", "transformer", "--teacher", "iid")
     assert "after 32 samples" in call(venv / "bin" / "teachsim", "run", *trial, "--budget", "32")
     shutil.rmtree(venv)

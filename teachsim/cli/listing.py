@@ -1,26 +1,20 @@
 """The command that shows what is registered."""
 
-import inspect
 import json
+import sys
 from typing import Any
 
 from teachsim.cli.support import AsJson, Plugins, users_code
 from teachsim.core.exceptions import InputError, PieceError
-from teachsim.core.specs import format_value
-from teachsim.registry.catalog import CATALOGS, EXPERIMENTS, Catalog, Entry
+from teachsim.registry.catalog import CATALOGS, Catalog, Entry
+from teachsim.registry.describing import describe
 from teachsim.registry.plugins import load_plugins
 
 
 def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
     """List the tasks, learners, teachers and experiments, with their options, and any metrics and proof methods."""
-    from teachsim.core.method import REGISTERED
-    from teachsim.loop.metrics import METRICS
-
     load_plugins(plugins)
-    methods = Catalog("method", {})
-    methods.entries = {name: Entry(make) for name, make in REGISTERED.items()}
-    # Methods are asked in the order in which they were registered.
-    names = {catalog: catalog.names() for catalog in (*CATALOGS.values(), METRICS)} | {methods: list(REGISTERED)}
+    names = _names()
     if as_json:
         listing = {f"{catalog.kind}s": {name: _describe(catalog, name) for name in names[catalog]} for catalog in names}
         print(json.dumps(listing))
@@ -29,7 +23,7 @@ def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
     for catalog, own in names.items():
         if own:
             print(f"{catalog.kind}s:")
-        for name in own:  # each is printed as it is read, since reading some imports JAX or cvxpy
+        for name in own:
             piece = _describe(catalog, name)
             print(f"  {name:{width}}  {piece['summary']}".rstrip())
             options = [key if value is None else f"{key}={value}" for key, value in piece["options"].items()]
@@ -37,20 +31,20 @@ def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
                 print(f"  {'':{width}}    options: {', '.join(options)}")
 
 
-def _describe(catalog: Catalog, name: str) -> dict[str, Any]:
-    from teachsim.registry.building import options_of
+def _names() -> dict[Catalog, list[str]]:
+    # These two modules import NumPy, and nothing can have been registered in one that was never imported.
+    metrics = getattr(sys.modules.get("teachsim.loop.metrics"), "METRICS", Catalog("metric", {}))
+    registered = getattr(sys.modules.get("teachsim.core.method"), "REGISTERED", {})
+    methods = Catalog("method", {})
+    methods.entries = {name: Entry(make) for name, make in registered.items()}
+    # Methods are asked in the order in which they were registered.
+    return {catalog: catalog.names() for catalog in (*CATALOGS.values(), metrics)} | {methods: list(registered)}
 
+
+def _describe(catalog: Catalog, name: str) -> dict[str, Any]:
     try:
         with users_code("reading its options"):
-            source = catalog.find(name).load()
-            options = {} if catalog.kind in ("experiment", "method") else options_of(catalog.kind, source)
+            description = describe(catalog, name)
     except (InputError, PieceError) as error:  # one broken package must not hide the other pieces
         return {"summary": f"BROKEN: {' '.join(str(error).split())}", "options": {}}
-    documented = inspect.getmodule(source) if catalog is EXPERIMENTS else source
-    return {
-        "summary": (documented.__doc__ or "").strip().partition("\n")[0],
-        "options": {
-            key: None if option.default is None or option.default is option.empty else format_value(option.default)
-            for key, option in options.items()
-        },
-    }
+    return {"summary": description["summary"], "options": description["options"]}

@@ -81,6 +81,14 @@ class Spec:
         quoted = {key: Quoted(values[key]) for key in values if isinstance(self.options.get(key), Quoted)}
         return Spec(self.name, {**values, **quoted})
 
+    def spelled_with(self, further: Iterable[str]) -> str:
+        """The text of this spec with further options, each from ``spell_option``."""
+        own = split_outside_quotes(_NEXT_OPTION, str(self).partition(":")[2]) if self.options else []
+        text = ",".join(parts := [*own, *further])
+        if '"' in text and split_outside_quotes(_NEXT_OPTION, text) != parts:
+            raise InputError(f"the double quotes in {text[:200]!r} would join two options")
+        return f"{self.name}:{text}" if parts else self.name
+
     def __str__(self) -> str:
         options = ",".join(
             f'{key}="{value}"' if isinstance(value, Quoted) else f"{key}={value}" for key, value in self.options.items()
@@ -163,6 +171,62 @@ def format_value(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "/".join(map(format_value, value))
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def spell_option(key: str, value: Any, type_name: str | None) -> str:
+    """``key=value`` as a person would write it in a spec, with quotes only where the value needs them.
+
+    Text stays text, except that it may be a range, or a list with /, where the option's ``value_type`` allows that.
+
+    >>> spell_option("m", "2..5", "int"), spell_option("pattern", "2..5", "str"), spell_option("w", [1, "1/2"], "list")
+    ('m=2..5', 'pattern="2..5"', 'w=1/"1/2"')
+    """
+    if isinstance(value, list):
+        if type_name != "list":
+            raise InputError(f"{key} takes no list as its value; write {key} = [a, b] to try each")
+        items = [format_value(item) for item in value]
+        spelled = [item if _is_plain(key, item, "str") and "/" not in item else _in_quotes(key, item) for item in items]
+        return f"{key}={'/'.join(spelled)}"
+    text = format_value(value)
+    return f"{key}={text if not isinstance(value, str) or _is_plain(key, text, type_name) else _in_quotes(key, text)}"
+
+
+def _is_plain(key: str, text: str, type_name: str | None) -> bool:
+    """Whether this text means itself without quotes, wherever in a spec it stands."""
+    try:
+        read = Spec.parse(f"piece:{key}={text}").options[key]
+    except InputError:
+        return False
+    if type_name == "str":
+        return read == text and not _RANGE.fullmatch(text)
+    return read == text and (type_name is not None or isinstance(_guess(text), str))
+
+
+def _in_quotes(key: str, text: str) -> str:
+    if '"' in text or key == _FORMULA:
+        raise InputError(f"{key} = {text[:60]!r} cannot be written in a spec: it needs quotes, and cannot take them")
+    return f'"{text}"'
+
+
+def value_type(parameter: inspect.Parameter) -> str | None:
+    """What a spec's value becomes: "str", "bool", "int", "float", "Fraction" or "list". None if it is guessed."""
+    wanted = _wanted(parameter)
+    if (typing.get_origin(wanted) or wanted) in (list, tuple):
+        return "list"
+    return wanted.__name__ if isinstance(wanted, type) and wanted in _READERS else None
+
+
+def read_value(text: str, type_name: str | None) -> Any:
+    """An option's value, as the ``value_type`` of this name if it is one. A list stays text.
+
+    >>> [read_value("3/2", name) for name in ("Fraction", "list", "float")], read_value("1e3", None)
+    ([Fraction(3, 2), '3/2', '3/2'], 1000.0)
+    """
+    wanted = str if type_name == "list" else {kind.__name__: kind for kind in _READERS}.get(type_name or "", Any)
+    try:
+        return _convert(text, wanted, "", Spec("", {}))
+    except InputError:
+        return str(text)
 
 
 def _wanted(parameter: inspect.Parameter) -> Any:

@@ -80,9 +80,16 @@ class Catalog:
 @cache
 def _entry_points(kind: str) -> dict[str, str]:
     """What installed packages offer in the groups teachsim.tasks, teachsim.learners and so on."""
+    points = _all_entry_points().select(group=f"teachsim.{kind}s")
+    return {point.name: f"{point.module}:{point.attr or ''}" for point in points}
+
+
+@cache
+def _all_entry_points() -> Any:
+    """Read once for all kinds, since that opens a file of every installed package."""
     from importlib.metadata import entry_points
 
-    return {point.name: f"{point.module}:{point.attr or ''}" for point in entry_points(group=f"teachsim.{kind}s")}
+    return entry_points()
 
 
 TASKS = Catalog("task", builtins.TASKS)
