@@ -6,7 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from teachsim.core.specs import format_value
 from teachsim.loop.record import Record
+from teachsim.sweeps.option_columns import in_order, is_number
 
 _COUNT_TYPES: dict[Any, str] = {int: "int64", int | None: "Int64"}
 
@@ -23,6 +25,31 @@ def rows_to_frame(rows: Sequence[Mapping[str, Any]], further: Iterable[str] = ()
     # So that a part of it, or a copy with the teachers renamed, is drawn in the same colours.
     frame.attrs["teachers"] = {row["teacher"]: row.get("resolved_teacher") for row in rows}
     return frame
+
+
+def with_options(frame: pd.DataFrame, options: Mapping[str, list[Any]]) -> pd.DataFrame:
+    """The frame with a typed column for each option."""
+    typed = pd.DataFrame({name: _option_column(values) for name, values in options.items()}, index=frame.index)
+    joined = pd.concat([frame, typed], axis=1)
+    joined.attrs = frame.attrs
+    return joined
+
+
+def _option_column(values: list[Any]) -> pd.Series:
+    types, gaps = {type(value) for value in values if value is not None}, None in values
+    if types == {int}:
+        return _column(values, int)
+    if types == {bool}:
+        return pd.Series(values, dtype="boolean" if gaps else bool)
+    if types == {str}:
+        return _column(values, str)
+    if types <= {int, float}:
+        is_exact = all(abs(value) <= 2**53 for value in values if isinstance(value, int))
+        return pd.Series(values, dtype=object if not is_exact else "Float64" if gaps else float)
+    # Numbers beside words, as in batch=4 and batch=all, which only ordered categories can sort.
+    values = [value if value is None or is_number(value) else format_value(value) for value in values]
+    categories = pd.Index(sorted(set(values) - {None}, key=in_order), dtype=object)
+    return pd.Series(values, dtype=pd.CategoricalDtype(categories, ordered=True))
 
 
 def results_frame(rows: Sequence[Sequence[Any]], columns: Sequence[str], counts: Collection[str] = ()) -> pd.DataFrame:

@@ -5,31 +5,37 @@ import csv
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any, TextIO, cast
 
 from teachsim.files.writing import replacing
-from teachsim.loop.record import Record
+from teachsim.sweeps.option_columns import COLUMNS, option_columns
+from teachsim.sweeps.option_columns import PROVENANCE as PROVENANCE
 from teachsim.sweeps.store import Store
 
 if TYPE_CHECKING:
     import pandas as pd
 
-PROVENANCE = ("resolved_task", "resolved_learner", "resolved_teacher", "versions", "superseded")
-COLUMNS = (*(field.name for field in fields(Record)), *PROVENANCE)
 Rows = Iterable[Mapping[str, Any]]
 
 
 def load(folder: str | os.PathLike[str], *, superseded: bool = False, transcripts: bool = False) -> "pd.DataFrame":
-    """The trials in a sweep's folder: a row for each, with the record's fields as columns.
+    """Read the trials in a sweep's folder.
 
-    Where a task, learner and teacher were swept again with other settings or code, only the latest results
-    are given, unless ``superseded`` is true. ``transcripts`` fills the column of that name.
+    Args:
+        folder: The folder of the store.
+        superseded: Whether to add the trials that a later sweep, with other settings or code, has replaced.
+        transcripts: Whether to fill the column ``transcript``.
+
+    Returns:
+        A row for each trial. The columns are the record's fields, and then every option of the tasks, learners and
+        teachers, defaults included, such as ``width``. An option is named ``task.n``, ``learner.n`` or
+        ``teacher.n`` if another kind of piece in the store, or a field of the record, has its name too.
     """
-    from teachsim.sweeps.frame import rows_to_frame
+    from teachsim.sweeps.frame import rows_to_frame, with_options
 
     with Store(folder) as store:
-        return rows_to_frame(list(store.rows(superseded, transcripts)), PROVENANCE)
+        rows = list(store.rows(superseded, transcripts))
+    return with_options(rows_to_frame(rows, PROVENANCE), option_columns(rows))
 
 
 def save_rows(rows: Rows, path: str | os.PathLike[str], write: Callable[[Rows, TextIO], None]) -> None:

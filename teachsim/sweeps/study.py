@@ -17,6 +17,7 @@ from teachsim.files.source import Source
 from teachsim.loop.metrics import METRICS
 from teachsim.loop.options import Options
 from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Catalog
+from teachsim.sweeps.tables import Table, as_text, check_count, read_table
 
 MAX_SEEDS = 10**9
 MAX_FILE_BYTES = 1 << 22
@@ -29,6 +30,7 @@ _PASTED = {
     "```": "remove the lines with ```",
     r'"[^"\n]*\\': "write a path with /, or in 'single quotes'",
     r"=\s*(True|False)\b": "write true and false in small letters",
+    r"""\{\s*["']?\w+["']?\s*:""": 'write a table with =, as in {name = "mlp", width = [8, 32]}',
     r"=\s*\d+\.\.\d": 'put a range in quotes, as in "0..9"',
 }
 # TOML's parser takes quadratic time and memory on a.b.c.d..., and a sweep file has no use for such keys.
@@ -40,9 +42,9 @@ _SEED_RANGE = re.compile(r"\s*(\d{1,19})\s*\.\.\s*(\d{1,19})\s*")
 class Study:
     """The keys of a sweep file. Each of the trials' ``options`` is a key of its own."""
 
-    tasks: tuple[str, ...]
-    learners: tuple[str, ...]
-    teachers: tuple[str, ...]
+    tasks: tuple[str | Table, ...]
+    learners: tuple[str | Table, ...]
+    teachers: tuple[str | Table, ...]
     seeds: Sequence[int] = range(1)
     options: Options = DEFAULT_OPTIONS
     time_limit: float | None = None
@@ -92,17 +94,22 @@ def _items(value: object) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str | Mapping) else [value]
 
 
-def _specs(catalog: Catalog, key: str, value: object) -> tuple[str, ...]:
-    specs = tuple(_spec(catalog, item) for item in _items(value))
-    if not specs:
+def _pieces(catalog: Catalog, key: str, value: object) -> tuple[str | Table, ...]:
+    read_spec = partial(_spec, catalog)
+    pieces = tuple(
+        read_table(item, catalog.kind, read_spec) if isinstance(item, Mapping) else read_spec(item)
+        for item in _items(value)
+    )
+    if not pieces:
         raise InputError(f"{key} is empty")
-    check_expansion(specs)
-    return specs
+    check_expansion(piece for piece in pieces if isinstance(piece, str))
+    check_count(pieces, catalog.kind)
+    return pieces
 
 
 def _spec(catalog: Catalog, item: object) -> str:
     if isinstance(item, str | Path):
-        return _text(f"a {catalog.kind}", item)
+        return as_text(f"a {catalog.kind}", item)
     if (name := catalog.name_of(item)) is None:
         raise InputError(
             f"{catalog.kind}s holds {item!r:.60}, which is neither a spec in quotes "
@@ -128,14 +135,6 @@ def _seeds(key: str, value: object) -> Sequence[int]:
     if not seeds or seeds[MAX_SEEDS:] or seeds[-1] >= 2**63:
         raise InputError(f"a sweep has between 1 and {MAX_SEEDS:,} seeds, each below 2^63")
     return seeds
-
-
-def _text(key: str, value: object) -> str:
-    if not isinstance(value, str | Path):
-        raise InputError(f"{key} must be text in quotes, not {value!r:.60}")
-    if re.search("[\0\b\f]", text := str(value)):
-        raise InputError(f"{key} has a control character, in {text!r:.60}; write a path with /, or in 'single quotes'")
-    return text
 
 
 def _count(what: str, value: object) -> int:
@@ -166,18 +165,18 @@ def _seconds(key: str, value: Any) -> float:
 
 
 def _plugins(key: str, value: object) -> tuple[str, ...]:
-    return tuple(_text("a plugin's path", path) for path in _items(value))
+    return tuple(as_text("a plugin's path", path) for path in _items(value))
 
 
 Reader = Callable[[str, Any], Any]
 """From a key and its value as it was written, to the checked value."""
 
-_BY_TYPE: dict[Any, Reader] = {int | None: _count, str: _text, str | None: _text, bool: _flag}
+_BY_TYPE: dict[Any, Reader] = {int | None: _count, str: as_text, str | None: as_text, bool: _flag}
 _BY_NAME: dict[str, Reader] = {"checkpoints": _checkpoints, "metrics": _metrics}
 _READERS: dict[str, Reader] = {
-    "tasks": partial(_specs, TASKS),
-    "learners": partial(_specs, LEARNERS),
-    "teachers": partial(_specs, TEACHERS),
+    "tasks": partial(_pieces, TASKS),
+    "learners": partial(_pieces, LEARNERS),
+    "teachers": partial(_pieces, TEACHERS),
     "seeds": _seeds,
     **{option.name: _BY_NAME.get(option.name) or _BY_TYPE[option.type] for option in fields(Options)},
     "time_limit": _seconds,

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from teachsim.core.exceptions import InputError
-from teachsim.core.specs import expand
+from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS
 from teachsim.registry.plugins import load_plugins
 from teachsim.sweeps.cells import CellMaker, locate
 from teachsim.sweeps.checking import TimedCheck
@@ -15,6 +15,7 @@ from teachsim.sweeps.jobs import Context
 from teachsim.sweeps.runner import Execution, SweepSummary, run_cells
 from teachsim.sweeps.schedules import unequal_schedules
 from teachsim.sweeps.study import Study
+from teachsim.sweeps.tables import expand_pieces
 
 MAX_CELLS = 100_000
 
@@ -37,7 +38,8 @@ def sweep(
         retry_failed: Whether stored trials that ended as ``error`` run again.
         progress: Whether to show the progress on standard error.
         **keys: The keys of a sweep file. They are ``tasks``, ``learners``, ``teachers``, ``seeds``, ``time_limit``,
-            ``plugins``, and the options of ``teachsim.run``, such as ``budget`` and ``metrics``.
+            ``plugins``, and the options of ``teachsim.run``, such as ``budget`` and ``metrics``. A task, learner or
+            teacher is a spec, or a dictionary whose lists expand, such as ``{"name": "mlp", "width": [8, 32]}``.
 
     Returns:
         How many trials this call ran, and how all those of the grid ended.
@@ -51,9 +53,8 @@ def run_study(
 ) -> SweepSummary:
     """Every cell is checked before the store is touched. ``folder`` is that of the sweep file."""
     load_plugins(locate(path, folder) for path in study.plugins)
-    tasks, learners, teachers = (
-        [spec for given in specs for spec in expand(given)] for specs in (study.tasks, study.learners, study.teachers)
-    )
+    tasks = expand_pieces(study.tasks, TASKS)
+    learners, teachers = expand_pieces(study.learners, LEARNERS), expand_pieces(study.teachers, TEACHERS)
     if (n_cells := len(tasks) * len(learners) * len(teachers)) > MAX_CELLS:
         raise InputError(f"the grid has {n_cells:,} cells before seeds, and the limit is {MAX_CELLS:,}")
     with ExitStack() as stack:
