@@ -1,7 +1,7 @@
 """Claims about functions of bits, and the five kinds of evidence for them."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .clauses import Clause, error_clauses, refute
@@ -23,14 +23,12 @@ class BitClaim:
         if len(bits := names(bits, "the bits")) > MAX_BITS:
             raise TooLarge(f"there are more than the limit of {MAX_BITS:,} bits")
         self.size, self._clock, reader = len(bits), clock, Reader(bits, clock)
-        self._gates, self._is_exactness = reader.gates, statement == "exact"
-        self._tasks = reader.outputs(task, "the task")
-        if not self._is_exactness and (model != ANY_HALFSPACE or len(self._tasks) > 1):
+        self._gates, self._tasks = reader.gates, reader.outputs(task, "the task")
+        if statement != "exact" and (model != ANY_HALFSPACE or len(self._tasks) > 1):
             raise BadFile(f"an unrealizable claim has a task of one output, and the model {shown(ANY_HALFSPACE)}")
-        self._models = reader.outputs(model, "the model") if self._is_exactness else []
-        self._domains = (
-            [reader.everywhere] * len(self._tasks) if domain is None else reader.outputs(domain, "the domain")
-        )
+        self._models = reader.outputs(model, "the model") if statement == "exact" else []
+        everywhere = {"outputs": [{"formula": "1"}] * len(self._tasks)}
+        self._domains = reader.outputs(everywhere if domain is None else domain, "the domain")
         if len(self._domains) != len(self._tasks) or len(self._models) not in (0, len(self._tasks)):
             raise BadFile("the task, the model and the domain must have the same number of outputs")
         scope = f"all 2^{self.size} inputs of {self.size} bits"
@@ -51,22 +49,17 @@ class BitClaim:
                 raise Rejected(f"output {output}: {fault}" if len(self._tasks) > 1 else fault) from None
 
     def check_output(self, output: int, evidence: Any) -> None:
-        method = evidence.get("method") if isinstance(evidence, dict) else None
-        if not self._is_exactness and method == "convex-combination":
-            self._combine(*fields(evidence, "the evidence", "method", "inputs")[1:])
-        elif not self._is_exactness:
-            raise Rejected("the evidence for unrealizable must be a convex-combination")
-        elif method == "enumeration":
-            fields(evidence, "the evidence", "method")
-            self._enumerate(output)
-        elif method == "diagrams":
-            self._compare_diagrams(output, *fields(evidence, "the evidence", "method", "order")[1:])
-        elif method == "subcubes":
-            self._walk_tree(output, *fields(evidence, "the evidence", "method", "order", "tree")[1:])
-        elif method == "clauses":
-            refute(self.clauses(output), fields(evidence, "the evidence", "method", "steps")[1], self._clock)
-        else:
-            raise Rejected(f"{shown(method)} is no method of proving a model on bits exact")
+        methods: dict[str, tuple[Callable[..., None], list[str]]] = {
+            "enumeration": (self._enumerate, []),
+            "diagrams": (self._compare_diagrams, ["order"]),
+            "subcubes": (self._walk_tree, ["order", "tree"]),
+            "clauses": (self._refute, ["steps"]),
+        }
+        methods = methods if self._models else {"convex-combination": (self._combine, ["inputs"])}
+        if not isinstance(evidence, dict) or evidence.get("method") not in list(methods):
+            raise Rejected(f"the evidence for this claim needs one of the methods {', '.join(methods)}")
+        follow, keys = methods[evidence["method"]]
+        follow(output, *fields(evidence, "the evidence", "method", *keys)[1:])
 
     def blocks(self, output: int) -> Iterator[Block]:
         """All inputs, or the domain's own if it lists them. Raises ``TooLarge`` at once if they are too many to try."""
@@ -93,7 +86,7 @@ class BitClaim:
     def _diagrams(self, order: Any) -> Diagrams:
         if len({whole(index, "an input", 0, self.size) for index in items(order, "the order", self.size)}) < self.size:
             raise Rejected("the order must list each input once")
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), self.size + 500))  # diagrams recurse once for each level
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), 2 * self.size + 500))  # diagrams recurse by level
         return Diagrams(order, self._clock)
 
     def _compare_diagrams(self, output: int, order: Any) -> None:
@@ -124,8 +117,7 @@ class BitClaim:
             if letter == "s":
                 waiting += [(*prefix, 1), (*prefix, 0)]
             elif not subcubes.is_right(prefix):
-                where = f"the subcube {shown(prefix)}" if prefix else "the whole cube"
-                raise Rejected(f"the bounds on the model's score do not show that it is right on {where}")
+                raise Rejected(f"the model's score may have the wrong sign in the subcube {shown(prefix)}")
         if waiting:
             raise Rejected("the tree leaves a part of the cube out")
 
@@ -134,16 +126,19 @@ class BitClaim:
             raise Rejected("clauses are evidence only for formulas, circuits and diagrams")
         return error_clauses(self._gates, *wires)
 
-    def _combine(self, inputs: Any) -> None:
+    def _refute(self, output: int, steps: Any) -> None:
+        refute(self.clauses(output), steps, self._clock)
+
+    def _combine(self, output: int, inputs: Any) -> None:
         """If a mean of positives equals a mean of negatives, a halfspace would score it both below 0 and not."""
         balance = [0] * (self.size + 1)
         for entry in items(inputs, "the inputs"):
             self._clock.check()
             row, weight = items(entry, "a weighted input", 2)
             block = Block.of([text(row, "an input", "01", self.size)])
-            if not self._domains[0].values(block):
+            if not self._domains[output].values(block):
                 raise Rejected(f"the input {row[:200]} is a don't-care")
-            signed = whole(weight, "the weight of an input", 1) * (1 if self._tasks[0].values(block) else -1)
+            signed = whole(weight, "the weight of an input", 1) * (1 if self._tasks[output].values(block) else -1)
             balance = [total + signed * int(bit) for total, bit in zip(balance, row + "1", strict=True)]
         if any(balance):
             raise Rejected("the weighted mean of the positives is not that of the negatives")

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 from .bits import BitClaim
@@ -70,9 +69,9 @@ def report(path: str, seconds: int) -> int:
     return 0
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", help="the proof file")
     parser.add_argument("--seconds", type=int, default=SECONDS, help="give up after this long (default: %(default)s)")
-    given = parser.parse_args(arguments)
+    given = parser.parse_args()
     sys.exit(report(given.file, given.seconds))

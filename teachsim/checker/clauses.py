@@ -21,7 +21,6 @@ def error_clauses(gates: Gates, task: int, model: int, domain: int) -> list[Clau
 
 def refute(clauses: list[Clause], steps: Any, clock: Clock) -> None:
     """Each step adds a clause that the earlier ones imply. The last is empty, so they cannot all be true."""
-    clauses = list(clauses)
     for number, step in enumerate(items(steps, "steps")):
         literals, hints = (items(part, "a part of a step", may_be_empty=True) for part in items(step, "a step", 2))
         if not all(type(literal) is int and literal for literal in literals):

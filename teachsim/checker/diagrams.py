@@ -83,10 +83,8 @@ class Diagrams:
         def cheapest(at: int) -> int:
             if at not in extra:
                 level, low, high = self.nodes[at]
-                cost = costs[level - start]
-                through_low = cheapest(low) + max(-cost, 0) if low else None
-                through_high = cheapest(high) + max(cost, 0) if high else None
-                extra[at] = min(total for total in (through_low, through_high) if total is not None)
+                branches = (low, -costs[level - start]), (high, costs[level - start])
+                extra[at] = min([cheapest(child) + max(paid, 0) for child, paid in branches if child])
             return extra[at]
 
         return sum(cost for cost in costs if cost < 0) + cheapest(node)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import compress
-from operator import mul
+from operator import and_, mul, xor
 from typing import Any
 
 from .diagrams import Diagrams
 from .gates import TRUE, Gates
 from .reading import BadFile, Clock, Rejected, afford, fields, integers, items, shown, text, whole
 
+_ON_BITS = {"&": and_, "^": xor}
 _ROW_WORK = 64
 """What it takes to handle one input by itself, in steps of arithmetic."""
 
@@ -65,17 +66,13 @@ class Circuit(Function):
         self._gates, self.wire, self.words = gates, wire, words
 
     def values(self, block: Block) -> int:
-        return self._gates.evaluate(self.wire, block.true, block.columns, _apply_to_bits)
+        return self._gates.evaluate(self.wire, block.true, block.columns, lambda op, a, b: _ON_BITS[op](a, b))
 
     def work(self, size: int) -> int:
         return (self._gates.first_gate + len(self._gates.cone(self.wire))) * 32
 
     def diagram(self, diagrams: Diagrams) -> int:
         return self._gates.evaluate(self.wire, 1, diagrams.inputs, diagrams.apply)
-
-
-def _apply_to_bits(operator: str, a: int, b: int) -> int:
-    return a & b if operator == "&" else a ^ b
 
 
 class Network(Function):
@@ -125,7 +122,6 @@ class Reader:
 
     def __init__(self, bits: list[str], clock: Clock) -> None:
         self._bits, self._clock, self.gates = bits, clock, Gates(len(bits), clock)
-        self.everywhere = Circuit(self.gates, TRUE, "the constant 1")
 
     def outputs(self, source: Any, what: str) -> list[Function]:
         """One function, or one for each of several outputs. Their formulas may use the gates that stand beside them."""

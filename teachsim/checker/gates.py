@@ -4,11 +4,9 @@ import json
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeVar
 
 from .reading import BadFile, Clock, TooLarge, shown
 
-T = TypeVar("T")
 TRUE = 1
 MAX_GATES = 1_000_000
 _TOKEN = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"|[\w\[\]]+|\S')
@@ -78,11 +76,11 @@ class Gates:
                 waiting += map(abs, self.gates[node - self.first_gate][1:])
         return sorted(found)
 
-    def evaluate(self, wire: int, true: T, inputs: list[T], apply: Callable[[str, T, T], T]) -> T:
-        """A wire's value in any Boolean algebra, where ``apply`` computes ``&`` and ``^``."""
+    def evaluate(self, wire: int, true: int, inputs: list[int], apply: Callable[[str, int, int], int]) -> int:
+        """A wire's value on packed bits or on diagrams, where ``apply`` computes ``&`` and ``^``."""
         values = dict(enumerate([true, *inputs], TRUE))
 
-        def read(operand: int) -> T:
+        def read(operand: int) -> int:
             return values[operand] if operand > 0 else apply("^", true, values[-operand])
 
         for node in self.cone(wire):

@@ -65,13 +65,10 @@ def _binary64(digits: str, clock: Clock) -> Fraction:
     clock.check()
     if not re.fullmatch(r"[-.0-9]{1,1100}([eE][-+]?[0-9]{1,3})?", digits):
         raise TooLarge(f"the number {digits[:20]} has too many digits")
-    size = abs(value := Fraction(digits))
-    exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    exponent -= size < Fraction(2) ** exponent  # now 2^exponent <= size < 2^(exponent + 1)
-    unit = Fraction(2) ** max(exponent - 52, -1074)
-    if abs(nearest := round(value / unit) * unit) >= 2**1024:
-        raise BadFile(f"the number {digits[:20]} is too large for a float; write it as an integer")
-    return nearest
+    value = Fraction(digits)
+    n_bits = ((abs(value.numerator) << 1074) // value.denominator).bit_length()  # in units of the least float, 2^-1074
+    unit = Fraction(2) ** (max(n_bits - 53, 0) - 1074)
+    return round(value / unit) * unit  # a tie goes to the even neighbour
 
 
 def shown(value: Any, most: int = 60) -> str:
@@ -114,11 +111,11 @@ def names(value: Any, what: str) -> list[str]:
     return list(value)
 
 
-def number(value: Any) -> Fraction:
+def number(value: Any) -> int | Fraction:
     is_ratio = isinstance(value, str) and re.fullmatch(r"-?[0-9]{1,4000}(/[1-9][0-9]{0,3999})?", value)
     if not (is_ratio or type(value) in (int, Fraction)):
         raise BadFile(f'a weight must be a number or a string such as "-1/3", not {shown(value)}')
-    return Fraction(value)
+    return Fraction(value) if is_ratio else value
 
 
 def integers(rows: list[Any], width: int, what: str, clock: Clock) -> tuple[list[list[int]], int]:

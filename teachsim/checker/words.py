@@ -21,8 +21,7 @@ class Machine:
 
     start: tuple[State, str]
     """The first state, and the label of the empty word. A Mealy machine has no output there, and gives ""."""
-    words: str
-    work = 64
+    words, work = "a machine", 64
 
     def __init__(self, kind: Any, alphabet: Any, scope: list[str]) -> None:
         if kind not in ("dfa", "moore", "mealy"):
@@ -31,12 +30,6 @@ class Machine:
         self.places = {symbol: place for place, symbol in enumerate(names(alphabet, "a machine's symbols"))}
         if not self.places.keys() >= set(scope):
             raise BadFile("a machine lacks a symbol of the scope's alphabet")
-
-    def checked(self, state: Any) -> State:
-        raise NotImplementedError
-
-    def step(self, state: Any, symbol: str) -> tuple[State, str]:
-        raise NotImplementedError
 
 
 class Automaton(Machine):
@@ -88,7 +81,7 @@ class SignRnn(Machine):
     def checked(self, state: Any) -> str:
         return text(state, "a state", "+-", self._n_signs)
 
-    def step(self, state: str, symbol: str) -> tuple[str, str]:
+    def step(self, state: Any, symbol: str) -> tuple[str, str]:
         return self._step(state, self.places[symbol])
 
     def _compute(self, state: str, place: int) -> tuple[str, str]:
@@ -109,11 +102,11 @@ class WordClaim:
         self._longest = None if longest is None else whole(longest, "max_length")
         is_rnn = isinstance(model, dict) and "sign_rnn" in model
         self._model = SignRnn(model, alphabet, clock) if is_rnn else Automaton(model, alphabet)
-        self._listed: list[Any] | None = None
+        self._listed: list[tuple[list[str], list[str]]] | None = None
         if isinstance(task, dict) and "words" in task:
             if (longest, domain) != (None, None):
                 raise BadFile("a task that lists its words has no max_length and no domain")
-            self._listed = items(fields(task, "the task", "words")[0], "the words")
+            self._listed = list(map(self._labelled, items(fields(task, "the task", "words")[0], "the words")))
             scope, about = "the words that the task lists", f"{len(self._listed):,} labelled words: {shown(task, 300)}"
         else:
             free = {"automaton": "dfa", "alphabet": alphabet, "transitions": [[0] * len(alphabet)], "outputs": [1]}
@@ -126,6 +119,12 @@ class WordClaim:
         self.words = {"scope": scope, "alphabet": shown(alphabet, 200), "task": about, "model": self._model.words}
         self.words |= {} if domain is None else {"domain": cares.words}
 
+    def _labelled(self, entry: Any) -> tuple[list[str], list[str]]:
+        word, label = items(entry, "a labelled word", 2)
+        if any(text(symbol, "a symbol") not in self._model.places for symbol in items(word, "a word", None, True)):
+            raise BadFile(f"the word {shown(word)} has a symbol that the model lacks")
+        return word, list(map(_as_text, items(label, "a label", None, True) if self._model.is_mealy else [label]))
+
     def check(self, evidence: Any) -> None:
         (own,) = items(evidence, "the evidence", 1)
         if self._listed is None:
@@ -134,8 +133,9 @@ class WordClaim:
                 raise Rejected("the evidence for an automaton must be a closed-set")
             self._check_closed(items(states, "the states"))
         elif own == {"method": "enumeration"}:
-            for entry in self._listed:
-                self._check_word(*items(entry, "a labelled word", 2))
+            for word, label in self._listed:
+                if self._outputs_on(word) != label:
+                    raise Rejected(f"the model is wrong on the word {shown(word)}")
         else:
             raise Rejected("the evidence for listed words must be enumeration")
 
@@ -158,8 +158,8 @@ class WordClaim:
         (task, model, domain), lengths = self._machines, dict[Joint, int]()
         for entry in entries:
             own, its, place, differs, length = items(entry, "an entry", 5)
-            joint = task.checked(own), model.checked(its), domain.checked(place), whole(differs, "the flag", 0, 2)
-            lengths[joint] = whole(length, "a length")
+            key = task.checked(own), model.checked(its), domain.checked(place), whole(differs, "the flag", 0, 2)
+            lengths[key] = whole(length, "a length")
         if lengths.get(self.after(None)) != 0:
             raise Rejected("the set lacks the start, with the length 0")
         for joint, length in lengths.items():
@@ -167,17 +167,9 @@ class WordClaim:
                 if lengths.get(following := self.after(joint, symbol), length + 2) > length + 1:
                     raise Rejected(f"the set lacks {shown(following)} with a length of at most {length + 1}")
 
-    def _check_word(self, word: Any, label: Any) -> None:
-        (state, output), outputs, known = self._model.start, [], self._model.places
-        for symbol in items(word, "a word", may_be_empty=True):
+    def _outputs_on(self, word: list[str]) -> list[str]:
+        steps = [self._model.start]
+        for symbol in word:
             self._clock.check()
-            if text(symbol, "a symbol") not in known:
-                raise Rejected(f"the model cannot read the symbol {shown(symbol)}")
-            state, output = self._model.step(state, symbol)
-            outputs.append(output)
-        if self._model.is_mealy:
-            is_right = outputs == list(map(_as_text, items(label, "a Mealy label", may_be_empty=True)))
-        else:
-            is_right = output == _as_text(label)
-        if not is_right:
-            raise Rejected(f"the model is wrong on the word {shown(word)}")
+            steps.append(self._model.step(steps[-1][0], symbol))
+        return [output for _, output in (steps[1:] if self._model.is_mealy else steps[-1:])]

@@ -6,13 +6,18 @@ import re
 from fractions import Fraction
 from functools import cache
 
+import numpy as np
+from flint import fmpq
+
+from helpers import exact_labels, threshold_functions
+
 
 def cube(n):
     return list(itertools.product((0, 1), repeat=n))
 
 
 def exact(number):
-    return number if isinstance(number, int) else Fraction(number)
+    return number if isinstance(number, int) else fmpq(*Fraction(number).as_integer_ratio())
 
 
 def affine(values, weights, bias):
@@ -71,10 +76,7 @@ def walk(nodes, known, k):
 
 @cache
 def halfspaces(n):
-    """Up to four inputs, weights from -3 to 3 give every threshold function."""
-    assert n <= 4
-    sums = ([sum(itertools.compress(w, row)) for row in cube(n)] for w in itertools.product(range(-3, 4), repeat=n))
-    return {tuple(int(total >= least) for total in own) for own in sums for least in {*own, 99}}
+    return [exact_labels(weights, bias, np.array(cube(n))).tolist() for weights, bias in threshold_functions(n)]
 
 
 def machine(source):

@@ -82,7 +82,7 @@ def as_diagram(rng, bits, values):
 
 
 def as_network(rng, bits, values):
-    """A unit for each input of the rarer label. The positives score exactly 0, and the negatives may score just less."""
+    """A unit for each input of the rarer label. Positives score exactly 0, and negatives may score just less."""
     rare, small = int(2 * sum(values) < len(values)), rng.choice([1, 2.0**-70])
     rows = [row for row, value in zip(cube(len(bits)), values, strict=True) if value == rare]
     first = [[2 * row[i] - 1 for row in rows] + [0] for i in range(len(bits))]
