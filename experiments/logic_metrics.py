@@ -41,7 +41,7 @@ class Tokens:
         self._traces += int(lengths(examples.traces).sum())
 
     def __call__(self, snapshot: Snapshot) -> int:
-        self._progress = self._progress or Progress(snapshot.budget, f"Training {self._run}")
+        self._progress = self._progress or Progress(snapshot.budget, "problems", title=f"Training {self._run}")
         self._progress.advance(steps=snapshot.samples - self._reported)
         self._reported = snapshot.samples
         writes_traces = _task_and_model(snapshot)[1].writes_traces
@@ -66,9 +66,9 @@ class Tests:
         if self._adversarial:
             sizes["adversarial"] = self._adversarial
         scores = {}
-        with Progress(sum(sizes.values()), "Testing") as progress:
+        with Progress(sum(sizes.values()), "problems", title="Testing") as progress:
             for name, size in sizes.items():
-                rows = _fresh(task, name, size)
+                rows = fresh_problems(task, name, size)
                 seen = sum(hash(row.tobytes()) in self._shown for row in rows)
                 scores[name] = {**asdict(score(task, model, rows)), "seen": seen}
                 progress.advance(steps=size)
@@ -80,7 +80,7 @@ def errors_left(snapshot: Snapshot, size: int) -> dict[str, int] | None:
     if snapshot.final or snapshot.samples == 0:
         return None
     task, model = _task_and_model(snapshot)
-    rows, tried, errors = _fresh(task, "adversarial", size), 0, 0
+    rows, tried, errors = fresh_problems(task, "adversarial", size), 0, 0
     while tried < len(rows) / 4 and errors < _ENOUGH_ERRORS:
         wrong = task.mistakes(model, task.examples(rows[tried : tried + _BLOCK]))
         tried, errors = tried + len(wrong), errors + int(wrong.sum())
@@ -115,7 +115,7 @@ class WholeDomain:
 
 def _score_on_all(task: FiniteLogicTask, model: TraceModel) -> Score:
     whole = Score()
-    with Progress(task.size, "Checking every trace") as progress:
+    with Progress(task.size, "problems", title="Checking every trace") as progress:
         for rows in task.all_inputs():
             whole += score(task, model, rows, attempts=1)
             progress.advance(steps=len(rows))
@@ -127,6 +127,6 @@ def _task_and_model(snapshot: Snapshot) -> tuple[LogicTask, TraceModel]:
     return snapshot.task, snapshot.hypothesis
 
 
-def _fresh(task: LogicTask, distribution: str, n: int) -> Rows:
+def fresh_problems(task: LogicTask, distribution: str, n: int) -> Rows:
     """Test problems, from a stream that no trial has, and that is the same for every seed."""
     return task.sample(n, np.random.default_rng([TEST_SEED, *distribution.encode()]), distribution)

@@ -33,6 +33,26 @@ Plugins = Annotated[
     typer.Option("--plugin", metavar="FILE", help="A Python file that registers pieces. May be repeated."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Beside = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Replay a second trial with another task, learner, teacher or seed, as in teacher=iid. May be repeated.",
+    ),
+]
+
+
+def parse_beside(given: Sequence[str] | None) -> dict[str, Any]:
+    changes: dict[str, Any] = {}
+    for key, has_value, value in (text.partition("=") for text in given or ()):
+        if not has_value or ":" in key:
+            raise InputError(
+                f"--beside takes KEY=VALUE, such as teacher=iid or seed=1, not {key + has_value + value!r}"
+            )
+        if key in changes:
+            raise InputError(f"--beside gives {key} twice, but a replay shows two trials at most")
+        changes[key] = parse_count(value) if key == "seed" else value
+    return changes
 
 
 def new_app(**settings: Any) -> typer.Typer:
@@ -91,7 +111,7 @@ def users_code(who: str) -> Iterator[None]:
 
 
 @contextmanager
-def progress(total: int, description: str) -> Iterator[Callable[..., None]]:
-    """Yields ``advance(label="")``."""
-    with Progress(total, description) as display:
+def progress(total: int, unit: str, title: str = "") -> Iterator[Callable[..., None]]:
+    """Yields ``advance(label="", steps=1)``. ``unit`` is what ``total`` counts, and ``title`` names the work."""
+    with Progress(total, unit, title=title) as display:
         yield display.advance

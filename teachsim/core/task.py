@@ -18,6 +18,7 @@ from teachsim.core.exceptions import InputError, Intractable, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, Predictor, outputs_of
 from teachsim.core.learner import Domain
 from teachsim.core.method import Method
+from teachsim.core.pictures import Layout, Picture
 from teachsim.core.sampling import Sampling
 from teachsim.core.target import Target, in_domain
 from teachsim.core.verifier import Verifier, is_ours
@@ -114,6 +115,14 @@ class Task(Target):
     def inseparability_proof(self, inputs: Inputs) -> dict[str, Any]:
         """The same for the claim that no halfspace is exact, from inputs on which none may be."""
         raise NoProofFile("unrealizable has a proof file only for halfspaces on bits")
+
+    def replay_layout(self, rng: np.random.Generator) -> Layout | None:
+        """How a replay arranges the inputs whose errors it colours. By default they are listed, or drawn at random."""
+        return None
+
+    def replay_pictures(self, hypothesis: Hypothesis, probe: Inputs, is_proved: bool) -> Iterable[Picture]:
+        """What else a replay shows of a hypothesis. ``probe`` is a batch of one input: an error, if one is at hand."""
+        return ()
 
     def error_measure(self) -> str | None:
         """What random errors and error masses mean, on a domain that has no uniform distribution."""

@@ -11,11 +11,13 @@ from teachsim.core.examples import Examples, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, unknown
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.numbers import as_count
+from teachsim.core.pictures import Picture
 from teachsim.core.task import Task
 from teachsim.logic import generators
 from teachsim.logic.chaining import Solved, longest_prompt, longest_trace, solve_rows
 from teachsim.logic.limits import Limits
 from teachsim.logic.model import Answerer, TraceModel
+from teachsim.logic.pictures import traces_of
 from teachsim.logic.problem import Problem
 from teachsim.logic.space import Problems
 from teachsim.logic.vocabulary import Rows, Vocabulary, stacked
@@ -147,6 +149,9 @@ class LogicDomain(Task):
         if not isinstance(hypothesis, TraceModel):
             return None, None
         return f"it wrote: {' '.join(hypothesis.vocabulary.decode(hypothesis.write(error.inputs)[0]))}", None
+
+    def replay_pictures(self, hypothesis: Hypothesis, probe: Inputs, is_proved: bool) -> list[Picture]:
+        return [traces_of(hypothesis, probe, self.problem(probe[0]))]
 
     def mistakes(self, hypothesis: Hypothesis, examples: Examples) -> Mask:
         """A model that gives no answer is wrong, whatever the label."""

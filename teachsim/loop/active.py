@@ -51,7 +51,7 @@ class ActiveTrial(Trial):
             raise Stalled("the learner has no more queries")
 
     def _answer(self, query: Query) -> Examples | None:
-        before = self.samples
+        before, counts_before = self.samples, vars(self.oracle.counts).copy()
         answer: Examples | None
         with self._learner_at_work:
             if isinstance(query, Membership):
@@ -64,6 +64,9 @@ class ActiveTrial(Trial):
                 answer = self._propose(query)
             else:
                 raise InputError(f"it yielded {query!r:.60}, not a Membership, Equivalence, Draw or Propose")
+        may_be_exact = self.last_check is not None and self.last_check[0] != "refuted"
+        if self.samples > before and self.watcher.last_inexact_at != before and not may_be_exact:
+            self._note_inexact(counts_before)  # it asked for more, so any exact hypothesis comes later
         self._pass_checkpoints()
         if self.outcome is None and answer is not None and len(answer):
             self.setup.metrics.observe(answer)
@@ -75,6 +78,8 @@ class ActiveTrial(Trial):
     def _membership(self, query: Membership) -> Examples:
         inputs = self.setup.task.piece.as_inputs(query.inputs)
         examples = self.oracle.membership(inputs)
+        if len(examples):
+            self._give(examples, "membership")
         self._note_shortage(len(inputs), len(examples))
         return examples
 
@@ -98,6 +103,7 @@ class ActiveTrial(Trial):
         batches = []
         while self.samples < end:
             batches.append(self.oracle.draw(end - self.samples))
+            self._give(batches[-1], "draw", rounds=int(len(batches) == 1))
         return Examples.join(batches) if batches else self._nothing()
 
     def _propose(self, query: Propose) -> Examples:
@@ -119,7 +125,7 @@ class ActiveTrial(Trial):
             self.oracle.count_equivalence_query()
         batches: list[Examples] = []
         while self.oracle.remaining > 0:  # a teacher whose batch holds no counterexample is asked again
-            examples, wrong = self._teach(self._consult_teacher()[0])
+            examples, wrong = self._teach(self._consult_teacher()[0], rounds=int(not batches))
             if wrong.any():
                 return Examples.join([examples[np.argsort(~wrong, kind="stable")], *batches])
             batches.append(examples)

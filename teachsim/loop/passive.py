@@ -17,9 +17,12 @@ _MOST_PLAIN_DRAWS = 10**10
 
 
 class PassiveTrial(Trial):
-    """It starts by checking the hypothesis that the learner holds before any example."""
+    """It starts by checking the hypothesis that the learner holds before any example.
 
-    def __init__(self, setup: Setup, learner: Learner) -> None:
+    That is its first step. It is taken at once, unless ``wait`` is true.
+    """
+
+    def __init__(self, setup: Setup, learner: Learner, wait: bool = False) -> None:
         super().__init__(setup)
         self._learner = learner
         self._next_check = self._changed_at = 0
@@ -29,15 +32,20 @@ class PassiveTrial(Trial):
         self._every_example = setup.schedule == Every()
         # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
         self._submitting = setup.teacher.piece.answers_equivalence
-        self._guarded(self._start)
+        self._has_started = self.learner_at_rest = False
+        if not wait:
+            self.step()
 
     def _start(self) -> None:
+        self._has_started = True
         with self._learner_at_work:
             self._learner.start(self.setup.domain, random_stream(self.setup.seed, "learner"))
         self._refit()
 
     def _step(self) -> None:
-        if isinstance(self.setup.teacher.piece, StreamTeacher):
+        if not self._has_started:
+            self._start()
+        elif isinstance(self.setup.teacher.piece, StreamTeacher):
             self._stream_round()
         else:
             self._teacher_round()
@@ -59,6 +67,7 @@ class PassiveTrial(Trial):
         self._guarded(partial(self._show, inputs))
 
     def _show(self, inputs: Inputs) -> None:
+        self.learner_at_rest = False
         self.last_shown = self._teach(inputs)[0]
         self._update(self.last_shown)
         self._refit()
@@ -69,7 +78,7 @@ class PassiveTrial(Trial):
                 self._skip_to_next_mistake()
             return
         self._changed_at = self.samples
-        self._update(self.oracle.draw(self._next_check - self.samples))
+        self._take_draws(self.oracle.draw(self._next_check - self.samples), rounds=int(self.learner_at_rest))
         if self._check_is_due():
             self._refit()
 
@@ -82,7 +91,8 @@ class PassiveTrial(Trial):
         with self._learner_at_work:
             harmless = min(self._learner.count_harmless(upcoming), len(upcoming))
         if harmless > 0:
-            self._update(self.oracle.draw(harmless))
+            self._take_draws(self.oracle.draw(harmless), rounds=harmless)
+            self._rest()
             self._scheduled_check()
         return harmless == len(upcoming)
 
@@ -91,6 +101,7 @@ class PassiveTrial(Trial):
         assert hypothesis is not None
         if self.samples - self._changed_at < patience(self.setup.task.piece.counting_cost(hypothesis)):
             return
+        before = self.samples
         with self._verifier_at_work:
             try:
                 sampler = self.oracle.wait_for_error(hypothesis, self.watcher.errors)
@@ -99,14 +110,20 @@ class PassiveTrial(Trial):
                     raise Intractable(f"{limit}, so draws cannot be skipped; give a smaller budget") from None
                 self._may_skip = False
                 return
+        self.rounds += self.samples - before
         self._pass_checkpoints()
         self._scheduled_check()
         if self.outcome is None:
             with self._verifier_at_work:
                 mistake = self.oracle.draw_from(sampler)
             self._changed_at = self.samples
-            self._update(mistake)
+            self._take_draws(mistake, rounds=1)
             self._refit()
+
+    def _take_draws(self, examples: Examples, rounds: int) -> None:
+        self.learner_at_rest = False
+        self._give(examples, "draw", rounds)
+        self._update(examples)
 
     def _update(self, examples: Examples) -> None:
         if self.setup.checkpoints is not None:
@@ -118,8 +135,14 @@ class PassiveTrial(Trial):
     def _refit(self) -> None:
         with self._learner_at_work:
             self.watcher.see(as_hypothesis(self._learner.hypothesis(), self.setup.domain.output_space))
+        self._rest()
         if self._check_is_due():
             self._scheduled_check()
+
+    def _rest(self) -> None:
+        self.learner_at_rest = True
+        for observer in self.observers:
+            observer.rested()
 
     def _check_is_due(self) -> bool:
         return self.samples >= self._next_check or self.oracle.remaining == 0

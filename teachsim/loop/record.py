@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Outcome = Literal["exact", "budget", "unrealizable", "stalled", "undecided", "error"]
+Outcome = Literal["exact", "budget", "unrealizable", "stalled", "undecided", "error", "interrupted"]
 Failure = Literal["raised", "timeout", "crashed"]
 COUNT_FIELDS = (
     "samples",
@@ -28,7 +28,10 @@ class Record:
     seed: int
     outcome: Outcome
     samples: int
-    """Labelled examples received by any route, repeats included."""
+    """Labelled examples received by any route, repeats included.
+
+    For a trial that was interrupted or timed out, it is the largest count at which it was known not to be exact yet.
+    """
     last_inexact_at: int | None = None
     """The largest count at which the hypothesis was refuted. The true answer is above it, up to ``samples``."""
     membership_queries: int = 0
@@ -42,7 +45,7 @@ class Record:
     message: str | None = None
     """Why the trial ended, where the outcome does not say it all."""
     failure: Failure | None = None
-    """The kind of an ``error``. Only a sweep can see a trial time out or crash, and its counts are then null."""
+    """The kind of an ``error``. Only a sweep sees a ``timeout``, which keeps the last known counts, or a crash."""
     certificate: list[dict[str, Any]] | None = None
     """For ``unrealizable``, the inputs and labels that prove it."""
     inputs: int | None = None
@@ -65,7 +68,7 @@ class Record:
     checkpoints: list[dict[str, Any]] | None = None
     """If asked for: the ``verdict`` and ``error_mass`` of the hypothesis held after so many ``samples``."""
     transcript: list[dict[str, Any]] | None = None
-    """If asked for: each ``input`` and ``label`` that the learner received."""
+    """If asked for: each ``input`` and ``label`` received, with its ``round`` and whether it was an ``error``."""
     output: str | None = None
     """If the task is one output of a file with several, which of how many, such as ``"0 (sum) of 2"``."""
     metrics: dict[str, Any] | None = None

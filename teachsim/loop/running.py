@@ -1,7 +1,10 @@
 """Running one trial."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from teachsim.core.exceptions import InputError
 from teachsim.core.learner import ActiveLearner, Learner
 from teachsim.core.numbers import as_count
 from teachsim.core.target import check_spaces
@@ -12,9 +15,11 @@ from teachsim.loop.options import Options
 from teachsim.loop.passive import PassiveTrial
 from teachsim.loop.proof_files import ProofPath, keep_trial_proof
 from teachsim.loop.record import Record
+from teachsim.loop.replaying import Recorder, changed
 from teachsim.loop.setup import Setup, prepare, random_stream
 from teachsim.loop.trial import Trial
 from teachsim.registry.building import build_task
+from teachsim.replays.page import Reel, write_page
 
 
 def run(
@@ -30,6 +35,8 @@ def run(
     transcript: bool = Options.transcript,
     metrics: object = Options.metrics,
     proof: ProofPath | None = None,
+    replay: str | os.PathLike[str] | None = None,
+    beside: Mapping[str, object] | None = None,
 ) -> Record:
     """Run one trial: the teacher teaches the learner until it is proved exact on the task, or the budget runs out.
 
@@ -43,11 +50,15 @@ def run(
         schedule: At which counts the learner is checked: ``"every"``, ``"every:n=100"`` or ``"geometric:ratio=1.1"``.
         checkpoints: The counts, as a list or a schedule, at which the verdict, the error mass and the metrics are
             recorded. They change no count and no outcome.
-        transcript: Whether the record keeps every example.
+        transcript: Whether the record keeps every example, with its round and whether it was an error.
         metrics: Measurements to record at each checkpoint and at the end. Each is a function of a ``Snapshot`` that
             returns any JSON value, or the spec of a registered one. Give one, a list, or a dictionary that names them.
         proof: Where to write a proof file of the outcome ``exact`` or ``unrealizable``, for ``teachsim check``. If
             there can be none, nothing is written, and a warning and the record's ``no_proof_file`` say why.
+        replay: Where to write a web page that shows the trial round by round. It changes no count, and it is also
+            written after Ctrl-C.
+        beside: For the replay, a second trial to show beside this one. It gives that trial's ``task``, ``learner``,
+            ``teacher`` or ``seed`` where they differ, as in ``{"teacher": "iid"}``.
 
     Returns:
         The trial's record. If a piece fails once the trial has started, its outcome is ``error``.
@@ -60,18 +71,41 @@ def run(
     ('exact', 15)
     """
     options = Options(budget, stop, schedule, checkpoints, transcript, metrics)
-    if proof is not None:
-        check_writable(proof)
-    record = (trial := start_trial(prepare(task, learner, teacher, seed, options))).run()
+    for path in (proof, replay):
+        if path is not None:
+            check_writable(path)
+    choices: dict[str, Any] = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}
+    others: list[Reel] = []
+    if beside is not None:
+        if replay is None:
+            raise InputError("beside is the second trial of a replay, so give replay too")
+        # It runs first, so that a learner which both trials share is left as the caller's own trial made it.
+        prepare(**choices, options=options)
+        second = start_trial(prepare(**changed(choices, beside), options=options), wait=True)
+        others.append(Recorder(second).reel(second.run()))
+    trial = start_trial(prepare(**choices, options=options), wait=True)
+    record = trial.run() if replay is None else _run_recorded(trial, replay, others)
     return record if proof is None else keep_trial_proof(trial, record, proof)
 
 
-def start_trial(setup: Setup) -> Trial:
+def _run_recorded(trial: Trial, path: str | os.PathLike[str], others: list[Reel]) -> Record:
+    recorder = Recorder(trial)
+    try:
+        record = trial.run()
+    except KeyboardInterrupt:
+        write_page([recorder.reel(trial.record(brief=True), measure=False), *others], path)
+        raise
+    write_page([recorder.reel(record), *others], path)
+    return record
+
+
+def start_trial(setup: Setup, wait: bool = False) -> Trial:
+    """With ``wait``, nothing runs before the first ``step``, so that observers can be added."""
     learner = setup.learner.piece
     if isinstance(learner, ActiveLearner):
         return ActiveTrial(setup, learner)
     assert isinstance(learner, Learner)
-    return PassiveTrial(setup, learner)
+    return PassiveTrial(setup, learner, wait)
 
 
 def make_task(task: object, *, seed: int = 0) -> Task:

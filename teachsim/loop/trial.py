@@ -12,9 +12,10 @@ from teachsim.core.learner import Unrealizable
 from teachsim.core.per_output import UnrealizableOutput
 from teachsim.core.spaces import BitCoded
 from teachsim.core.target import in_domain
-from teachsim.core.verdict import Verdict
+from teachsim.core.verdict import Status, Verdict
 from teachsim.loop.blame import Blame
-from teachsim.loop.oracle import Oracle
+from teachsim.loop.observers import Batch, Observer, Route, Transcript, spelled
+from teachsim.loop.oracle import Counts, Oracle
 from teachsim.loop.record import Outcome, Record, plain_json
 from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.view import TrialView, checked_inputs, next_batch
@@ -34,10 +35,19 @@ class Trial(ABC):
         self.message: str | None = None
         self.obstacle: Inputs | None = None
         """For ``unrealizable``, the inputs of the learner's certificate."""
+        self.rounds = 0
+        """How many batches the learner has had: a teacher's, the draws between two checks, or a query's answer."""
+        self.last_check: tuple[Status, int] | None = None
+        """The latest verdict, and the number of samples at that time."""
+        self.learner_at_rest = True
+        """False while a passive learner has examples that its hypothesis does not reflect yet."""
+        self._transcript = Transcript(setup.task.piece, self.watcher) if setup.options.transcript else None
+        self.observers: list[Observer] = [self._transcript] if self._transcript else []
         self._started = time.perf_counter()
         self._accepted = False
         self._certificate: list[dict[str, Any]] | None = None
         self._counts_when_exact: dict[str, Any] | None = None
+        self._counts_when_inexact = vars(self.oracle.counts).copy(), self.watcher.last_inexact_at
         self._teacher_rng = random_stream(setup.seed, "teacher")
         self._teacher_at_work = Blame(f"teacher {setup.teacher.name!r}")
         self._learner_at_work = Blame(f"learner {setup.learner.name!r}", may_prove_unrealizable=True)
@@ -46,6 +56,15 @@ class Trial(ABC):
     @property
     def samples(self) -> int:
         return self.oracle.counts.samples
+
+    def status(self) -> str:
+        """How far it has come and what it is doing, in words. Any thread may ask."""
+        if self._verifier_at_work.depth or self.outcome is not None:
+            phase = "proving"
+        else:
+            phase = "training" if self._learner_at_work.depth else "choosing examples"
+        verdict = "no verdict yet" if self.last_check is None else "{} at {:,} samples".format(*self.last_check)
+        return f"{self.samples:,} of at most {self.setup.budget:,} samples, {self.rounds:,} rounds, {verdict}, {phase}"
 
     def run(self) -> Record:
         while self.outcome is None:
@@ -63,40 +82,53 @@ class Trial(ABC):
         """What the teacher, or an environment in its place, sees for one round."""
         return TrialView(self.setup, self.oracle, self.watcher, self._teacher_rng)
 
-    def record(self) -> Record:
-        assert self.outcome is not None, "the trial has not ended"
-        setup, watcher = self.setup, self.watcher
+    def record(self, brief: bool = False) -> Record:
+        """The record. That of a trial which has not ended is ``interrupted``, unless it has been exact already.
+
+        A ``brief`` one lacks what is costly to make: the hypothesis, the transcript and the distinct samples.
+        """
+        setup, watcher, verdict = self.setup, self.watcher, self.watcher.verdict
+        outcome, message, counts = self._standing(brief)
         samples_only = "sampled-equivalence" in setup.teacher.piece.offers  # it would accept an exact one for sure
         return Record(
             task=setup.task.name,
             learner=setup.learner.name,
             teacher=setup.teacher.name,
             seed=setup.seed,
-            outcome=self.outcome,
-            **(self._counts_when_exact or self._counts()),
-            last_inexact_at=watcher.last_inexact_at,
-            proof=watcher.proof if self.outcome == "exact" else None,
-            message=self.message,
-            failure="raised" if self.outcome == "error" else None,
-            certificate=self._certificate if self.outcome == "unrealizable" else None,
+            outcome=outcome,
+            **counts,
+            proof=watcher.proof if outcome == "exact" else None,
+            message=message,
+            failure="raised" if outcome == "error" else None,
+            certificate=self._certificate if outcome == "unrealizable" else None,
             inputs=setup.task.piece.input_space.size,
             budget=setup.budget,
             stop=setup.options.stop,
             schedule=str(setup.schedule),
             total_samples=self.samples,
-            exact_at_end=watcher.verdict is not None and watcher.verdict.status == "exact",
-            verdict=None if watcher.verdict is None else watcher.verdict.to_json(),
-            accepted=self._accepted or self.outcome == "exact" if samples_only else None,
+            exact_at_end=verdict is not None and verdict.status == "exact",
+            verdict=None if verdict is None else verdict.to_json(),
+            accepted=self._accepted or outcome == "exact" if samples_only else None,
             side_information=plain_json(setup.domain.hints_taken),
             device=str(setup.learner.piece.device),
             seconds=time.perf_counter() - self._started,
-            hypothesis=self._hypothesis_json(),
-            checkpoints=None if setup.checkpoints is None else watcher.checkpoints,
-            transcript=self._transcript() if setup.options.transcript else None,
+            hypothesis=None if brief else self._hypothesis_json(),
+            checkpoints=None if setup.checkpoints is None else list(watcher.checkpoints),
+            transcript=self._transcript.entries() if self._transcript and not brief else None,
             error_measure=setup.task.piece.error_measure(),
             output=setup.task.piece.which_output(),
             metrics=watcher.final_metrics,
         )
+
+    def _standing(self, brief: bool) -> tuple[Outcome, str | None, dict[str, Any]]:
+        """The outcome, the message and the counts. A trial that has not ended claims only what it has established."""
+        if self.outcome is not None:
+            return self.outcome, self.message, self._counts_when_exact or self._counts(brief)
+        message = f"interrupted in round {self.rounds:,}, with {self.samples:,} samples given"
+        if self._counts_when_exact is not None:
+            return "exact", message, self._counts_when_exact
+        counts, refuted_at = self._counts_when_inexact
+        return "interrupted", message, {**counts, "samples": Counts(**counts).samples, "last_inexact_at": refuted_at}
 
     def _hypothesis_json(self) -> Any:
         """A hypothesis that cannot describe itself must not cost the trial its record."""
@@ -105,19 +137,24 @@ class Trial(ABC):
         except Exception as error:
             return f"to_json raised {describe_exception(error)}"
 
-    def _transcript(self) -> list[dict[str, Any]]:
-        assert self.oracle.history is not None
-        return self._spelled(self.oracle.history.examples())
-
-    def _spelled(self, examples: Examples) -> list[dict[str, Any]]:
-        task = self.setup.task.piece
-        pairs = zip(examples.inputs, task.output_space.to_json(examples.labels), strict=True)
-        return [{"input": task.format_input(x), "label": label} for x, label in pairs]
-
-    def _counts(self) -> dict[str, Any]:
+    def _counts(self, brief: bool = False) -> dict[str, Any]:
         history = self.oracle.history
-        distinct = None if history is None else history.count_distinct()
-        return {**vars(self.oracle.counts), "samples": self.samples, "distinct_samples": distinct}
+        return {
+            **vars(self.oracle.counts),
+            "samples": self.samples,
+            "distinct_samples": None if history is None or brief else history.count_distinct(),
+            "last_inexact_at": self.watcher.last_inexact_at,
+        }
+
+    def _note_inexact(self, counts: dict[str, Any]) -> None:
+        """Keep the counts at which it is known not to be exact yet. One assignment, since another thread reads them."""
+        self._counts_when_inexact = counts, self.watcher.last_inexact_at
+
+    def _give(self, examples: Examples, route: Route, rounds: int = 1, wrong: Mask | None = None) -> None:
+        """Announce examples that have been counted. They make one new round, a round each, or with 0 join the last."""
+        self.rounds += rounds
+        for observer in self.observers:
+            observer.given(Batch(examples, route, range(self.rounds - max(rounds, 1) + 1, self.rounds + 1), wrong))
 
     def _guarded(self, move: Callable[[], T]) -> T | None:
         """Make a move. Whatever a piece raises becomes the outcome, so every trial ends with a record."""
@@ -159,7 +196,7 @@ class Trial(ABC):
             labels = task.output_space.to_bits(labels)[:, proof.place]
         if len(examples) == 0 or labels.tolist() != proof.certificate.labels.tolist():
             raise InputError("its certificate of unrealizability does not hold the task's labels")
-        self._certificate, self.obstacle = self._spelled(examples), inputs
+        self._certificate, self.obstacle = spelled(task, examples), inputs
         self._end("unrealizable", str(proof))
 
     def _pass_checkpoints(self) -> None:
@@ -173,12 +210,18 @@ class Trial(ABC):
 
     def _check(self, submitted: bool = False) -> Verdict:
         """Judge the current hypothesis. If it was ``submitted`` and is the first exact one, that "yes" counts."""
+        samples = self.samples
         with self._verifier_at_work:
-            verdict = self.watcher.check(self.samples)
+            verdict = self.watcher.check(samples)
+        self.last_check = verdict.status, samples
+        if verdict.status == "refuted":
+            self._note_inexact(vars(self.oracle.counts).copy())
         if verdict.status == "exact" and self._counts_when_exact is None:
             if submitted:
                 self.oracle.count_equivalence_query()
             self._counts_when_exact = self._counts()
+        for observer in self.observers:
+            observer.checked()
         if self.setup.options.stop == "first-exact" and verdict.status != "refuted":
             self._end(verdict.status, verdict.detail)
         return verdict
@@ -203,7 +246,7 @@ class Trial(ABC):
         # A teacher need not expect an exact hypothesis, which it meets only between checks or past exactness.
         return self.setup.task.piece.as_inputs([]), True
 
-    def _teach(self, inputs: Inputs) -> tuple[Examples, Mask]:
+    def _teach(self, inputs: Inputs, rounds: int = 1) -> tuple[Examples, Mask]:
         assert self.watcher.hypothesis is not None
         if len(inputs) == 0:
             raise PieceError(
@@ -211,4 +254,6 @@ class Trial(ABC):
                 "a teacher that has nothing left to show raises teachsim.Stalled"
             )
         with self._verifier_at_work:
-            return self.oracle.teach(inputs, self.watcher.hypothesis)
+            examples, wrong = self.oracle.teach(inputs, self.watcher.hypothesis)
+        self._give(examples, "teacher", rounds, wrong)
+        return examples, wrong

@@ -18,6 +18,8 @@ class Watcher:
         self._errors: Verifier | None = None
         self._previous: Verifier | None = None  # of the last hypothesis that was checked
         self.hypothesis: Hypothesis | None = None
+        self.changes = 0
+        """How many hypotheses there have been, not counting one that is known to equal the one before."""
         self.verdict: Verdict | None = None
         """Of ``hypothesis``, or None if it has not been checked."""
         self.proof: str | None = None
@@ -36,6 +38,7 @@ class Watcher:
         if self.hypothesis is None or not hypothesis.same_as(self.hypothesis):
             self._previous = self._previous if self.verdict is None else self._errors
             self._errors = self.verdict = self._measured = None
+            self.changes += 1
         self.hypothesis = hypothesis
 
     @property

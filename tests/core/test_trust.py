@@ -117,7 +117,7 @@ ROW = {"b": 0, "a": 1}
 )
 def test_a_teachers_named_inputs_are_matched_by_name(shown):
     record = teachsim.run("formula:a & !b", "perceptron", lambda view: shown, budget=1, transcript=True)
-    assert record.transcript == [{"input": "10", "label": 1}]
+    assert record.transcript == [{"input": "10", "label": 1, "round": 1, "error": False}]
 
 
 def test_inputs_that_fit_neither_by_name_nor_by_position_are_refused():
@@ -169,7 +169,7 @@ def test_a_task_may_consume_the_lists_that_it_labels():
             return rng.integers(0, 2, (n, 2)).tolist()
 
     record = teachsim.run(LastBit(), lambda _: lambda x: [0] * len(x), lambda view: [[0, 1]], budget=1, transcript=True)
-    assert record.transcript == [{"input": "[0, 1]", "label": 1}]
+    assert record.transcript == [{"input": "[0, 1]", "label": 1, "round": 1, "error": True}]
 
 
 def test_two_functions_that_share_a_buffer_are_not_taken_for_equal():

@@ -1,6 +1,6 @@
 """What all tasks on the cube share, whatever their outputs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -9,10 +9,12 @@ from teachsim.core.bit_vectors import Bits
 from teachsim.core.examples import Examples, Inputs
 from teachsim.core.exceptions import InputError
 from teachsim.core.hypothesis import Hypothesis, predictions
+from teachsim.core.pictures import Layout, Picture
 from teachsim.core.spaces import BitCoded, Space
 from teachsim.core.task import Task
 from teachsim.cube.distributions.naming import DISTRIBUTIONS
 from teachsim.cube.functions.bits import cube_in_blocks, random_bits
+from teachsim.cube.pictures import square, structure_of
 from teachsim.cube.proofs.structure import TABULATION_LIMIT
 
 _MUTATIONS, _MUTATED_BATCHES = 256, 8
@@ -46,6 +48,12 @@ class BitInputs(Task):
     def spot_inputs(self, n: int, rng: np.random.Generator) -> Inputs:
         """From the whole cube, don't-cares included, since a domain may be costly to sample."""
         return random_bits(n, self.n_inputs, rng)
+
+    def replay_layout(self, rng: np.random.Generator) -> Layout:
+        return square(self.input_names, rng)
+
+    def replay_pictures(self, hypothesis: Hypothesis, probe: Inputs, is_proved: bool) -> Iterable[Picture]:
+        return structure_of(hypothesis, self.input_names)
 
     def check_size(self, n_inputs: int | None, what: str = "hypothesis") -> None:
         if n_inputs not in (None, self.n_inputs):

@@ -15,6 +15,7 @@ from teachsim.core.exceptions import InputError, Intractable
 from teachsim.core.hypothesis import Hypothesis, NamedInputs, as_hypothesis, predictions
 from teachsim.core.method import REGISTERED, Method
 from teachsim.core.names import Names, check_positions, checked_names
+from teachsim.core.pictures import Picture
 from teachsim.core.spaces import BIT, Space
 from teachsim.core.task import Sampler, Task
 from teachsim.core.verifier import Verifier
@@ -30,6 +31,7 @@ from teachsim.cube.functions.linear import Linear
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.max_margin.active_set import check_dimension
 from teachsim.cube.max_margin.boundary import boundary
+from teachsim.cube.pictures import structure_of
 from teachsim.cube.proofs.methods import check_reach, methods_for
 from teachsim.cube.proofs.structure import Structure
 from teachsim.cube.tasks.base import BitInputs
@@ -237,6 +239,9 @@ class CubeTask(BitInputs):
     def as_output(self) -> proof_files.Output:
         """This task as one output of a proof file's claim."""
         return proof_files.Output(self.structure.target, self.structure.domain, self.structure.order)
+
+    def replay_pictures(self, hypothesis: Hypothesis, probe: Inputs, is_proved: bool) -> Iterable[Picture]:
+        return structure_of(hypothesis, self.input_names, self.structure.target)
 
     def which_output(self) -> str | None:
         if self.details.get("outputs", 1) == 1:

@@ -12,6 +12,7 @@ from teachsim.core.exceptions import InputError, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, without_source_form
 from teachsim.core.method import Method
 from teachsim.core.numbers import as_count
+from teachsim.core.pictures import Layout, Picture
 from teachsim.core.spaces import Space
 from teachsim.core.task import Task
 from teachsim.core.verifier import is_ours
@@ -19,6 +20,7 @@ from teachsim.sequences.automaton import Automaton, FiniteState
 from teachsim.sequences.distributions import DEFAULT, MAX_LENGTH, WordDistributions
 from teachsim.sequences.domain import MAX_COUNTED_LENGTH, WordDomain
 from teachsim.sequences.mutations import mutated, pumped, simpler
+from teachsim.sequences.pictures import automaton_in, rows_by_length
 from teachsim.sequences.proofs import evidence
 from teachsim.sequences.proofs.enumeration import WordEnumeration
 from teachsim.sequences.proofs.product import ProductSearch
@@ -234,6 +236,12 @@ class WordTask(Task):
         if not isinstance(model, Automaton | SignRnn):
             raise without_source_form("model", hypothesis)
         return model.over(self.input_space.alphabet) if isinstance(model, Automaton) else model
+
+    def replay_layout(self, rng: np.random.Generator) -> Layout:
+        return rows_by_length(self.domain, rng)
+
+    def replay_pictures(self, hypothesis: Hypothesis, probe: Inputs, is_proved: bool) -> Iterable[Picture]:
+        return automaton_in(hypothesis, is_proved)
 
     def describe(self) -> dict[str, Any]:
         facts: dict[str, Any] = {"kind": self.machine.kind if self.machine else "function"}
