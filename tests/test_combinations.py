@@ -86,6 +86,7 @@ TINY_LEARNERS = {
 }
 TINY_TEACHERS = {
     "adversarial": "adversarial:probes=300",
+    "boundary-search": "boundary-search:probes=300,patience=1",
     "greedy-lookahead": "greedy-lookahead:candidates=2",
     "logic-search": "logic-search:batch=8",
     "mix": "mix:teachers=iid/first-counterexample",

@@ -71,6 +71,7 @@ STAND_INS = {("transformer", "logic"): "logic-transformer", ("transformer", "seq
 
 TEACHERS = {
     "adversarial": "teachsim.agents.teachers.adversarial:Adversarial",
+    "boundary-search": "teachsim.agents.teachers.boundary_search:BoundarySearch",
     "greedy-lookahead": "teachsim.agents.teachers.lookahead:GreedyLookahead",
     "iterative": "teachsim.agents.teachers.iterative:Iterative",
     "logic-search": "teachsim.agents.teachers.logic_search:LogicSearch",
