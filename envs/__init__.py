@@ -3,6 +3,7 @@
 import gymnasium
 
 from .curriculum import CurriculumEnv
+from .fit import PolicyFitWarning
 from .policies import register_policy
 from .queries import ASK, DRAW, SUBMIT, QueriesEnv
 from .spaces import HypothesisSpace
@@ -20,6 +21,7 @@ __all__ = [
     "FloatWeights",
     "HypothesisSpace",
     "NoisyLabels",
+    "PolicyFitWarning",
     "QueriesEnv",
     "RecordTranscript",
     "TeachingEnv",

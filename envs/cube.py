@@ -37,6 +37,11 @@ def target_of(task: Task) -> Hypothesis | None:
     return task.structure.target if isinstance(task, CubeTask) else None
 
 
+def halfspace_of(task: Task) -> Linear | None:
+    """The task's target, if that is one halfspace."""
+    return target if isinstance(target := target_of(task), Linear) else None
+
+
 def weights_shape(n_inputs: int, outputs: BitCoded) -> tuple[int, ...]:
     """The weights and then the bias, in a row for each output if there are several."""
     return (n_inputs + 1,) if outputs == BIT else (len(outputs.bit_names), n_inputs + 1)

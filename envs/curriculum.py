@@ -1,6 +1,5 @@
 """``teachsim/Curriculum-v0``: the agent picks the level that the learner's next batch is drawn from."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,16 @@ from teachsim.core.probing import level_errors
 from teachsim.core.task import Task
 from teachsim.core.teacher import View
 from teachsim.loop.setup import random_stream
-from teachsim.registry.building import build_task, depends_on_seed
+from teachsim.registry.building import build_task
 
+from .episodes import is_seeded, tasks_of
+from .features import LevelFeatures, Rows, rows_space
 from .teacher_seat import Codec, TeacherSeatEnv
+from .trial_env import as_switch
 
 _SEEDS_SURVEYED = 16
+_FEATURE_ROWS = 64
+"""The default number of actions with features. It is the same for all tasks, so that they have the same spaces."""
 _MOST = {"batch": 1_000_000, "probes": 100_000, "n_levels": 10_000}
 
 
@@ -35,6 +39,9 @@ class CurriculumCodec(Codec):
     def __init__(self, n_levels: int, batch: int, probes: int) -> None:
         self._n_actions, self._batch, self._probes = n_levels, batch, probes
 
+    def settings(self) -> dict[str, Any]:
+        return {"n_levels": self._n_actions, "batch": self._batch, "probes": self._probes}
+
     def start(self, task: Task, learner: BaseLearner) -> None:
         if not (names := task.levels):
             raise InputError("it has no levels")
@@ -48,12 +55,16 @@ class CurriculumCodec(Codec):
     def observe(self, view: View) -> NDArray[np.float32]:
         if self._budget is None:
             self._budget = view.remaining
-        errors = level_errors(view, self._probes)
         observation = np.empty(self._n_actions + 1, np.float32)
-        observation[:-1] = errors[self._level_of]
-        observation[0] = errors[: self._n_shared].mean()
+        observation[:-1] = self._errors_of_actions(view)
         observation[-1] = 1 - view.remaining / max(self._budget, 1)
         return observation
+
+    def _errors_of_actions(self, view: View) -> NDArray[np.float64]:
+        measured = level_errors(view, self._probes)
+        errors = measured[self._level_of]
+        errors[0] = measured[: self._n_shared].mean()
+        return errors
 
     def inputs(self, view: View, action: Any) -> Inputs:
         index = action.item() if isinstance(action, np.ndarray | np.generic) and action.size == 1 else action
@@ -65,11 +76,36 @@ class CurriculumCodec(Codec):
         return view.task.sample_levels(chosen, view.rng)
 
 
+class LevelFeatureCodec(CurriculumCodec):
+    """The same actions, and a row of features for each. The rows of the spare actions are zeros."""
+
+    feature_names = LevelFeatures.names
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        super().start(task, learner)
+        self._n_spare = max(self._n_actions - len(task.levels), 0)
+        self._features = LevelFeatures(self._n_actions - self._n_spare)
+        self.observation_space = rows_space(self._n_actions, self.feature_names)
+
+    def observe(self, view: View) -> Rows:
+        rows = np.zeros((self._n_actions, len(self.feature_names)), np.float32)
+        rows[self._n_spare :] = self._features.rows(self._errors_of_actions(view)[self._n_spare :])
+        return rows
+
+    def inputs(self, view: View, action: Any) -> Inputs:
+        inputs = super().inputs(view, action)
+        self._features.note_use(max(np.asarray(action).item() - self._n_spare, 0))
+        return inputs
+
+
 class CurriculumEnv(TeacherSeatEnv):
     """Each action names a level, from easy to hard, and the learner gets ``batch`` inputs drawn from it.
 
     The observation is the learner's share of errors among ``probes`` fresh inputs of each level, and then the
     share of the budget that is spent. ``n_levels`` is the number of actions; by default the task's number of levels.
+
+    With ``features=True``, the observation has a row of ``feature_names`` for each action, and ``n_levels`` is 64 by
+    default. The spaces are then the same for every task, so ``task`` may be a list of tasks of different sizes.
 
     >>> env = CurriculumEnv("comparator:m=2", batch=3)
     >>> observation, info = env.reset(seed=0)
@@ -92,9 +128,14 @@ class CurriculumEnv(TeacherSeatEnv):
         sample_cost: float = 1.0,
         shaping: float = 0.0,
         render_mode: str | None = None,
+        features: bool = False,
     ) -> None:
         self._batch, self._probes = _as_size(batch, "batch"), _as_size(probes, "probes")
-        self._n_levels = _most_levels(task) if n_levels is None else _as_size(n_levels, "n_levels")
+        self._with_features = as_switch(features, "features")
+        if n_levels is None:
+            self._n_levels = _FEATURE_ROWS if features else max(map(_most_levels, tasks_of(task)))
+        else:
+            self._n_levels = _as_size(n_levels, "n_levels")
         super().__init__(
             task,
             learner,
@@ -106,7 +147,8 @@ class CurriculumEnv(TeacherSeatEnv):
         )
 
     def new_codec(self) -> CurriculumCodec:
-        return CurriculumCodec(self._n_levels, self._batch, self._probes)
+        kind = LevelFeatureCodec if self._with_features else CurriculumCodec
+        return kind(self._n_levels, self._batch, self._probes)
 
     @property
     def levels(self) -> tuple[tuple[str, ...], ...]:
@@ -126,9 +168,8 @@ def _as_size(value: object, name: str) -> int:
 
 
 def _most_levels(task: object) -> int:
-    seeded = isinstance(task, str | os.PathLike) and depends_on_seed(task)
     most = 1  # a task without levels is refused when the pairing is checked
-    for seed in range(_SEEDS_SURVEYED if seeded else 1):
+    for seed in range(_SEEDS_SURVEYED if is_seeded(task) else 1):
         built = build_task(task, random_stream(seed, "task"))
         try:
             most = max(most, len(built.piece.levels))

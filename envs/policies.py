@@ -1,9 +1,11 @@
 """A policy of an environment in the teacher's seat, as a registered teacher."""
 
 import types
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, cast
 
 import gymnasium
@@ -18,7 +20,9 @@ from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher, View
 from teachsim.registry.decorators import register_teacher
 
-from .teacher_seat import Codec, TeacherSeatEnv
+from .fit import Home, PolicyFitWarning, Training
+from .teacher_seat import Codec, TeacherSeatEnv, seat_of
+from .trained_policy import TrainedPolicy
 from .wrappers import NoisyLabels
 
 
@@ -31,22 +35,23 @@ def register_policy(
     model. A parameter ``rng`` gets ``np.random.default_rng(seed)``. A model takes its likeliest action. If
     ``deterministic`` is false it samples one, and a DQN takes a random one at its current exploration rate.
 
+    A ``PolicyFitWarning`` says when a trial's task or learner is unlike those of ``env``, or ``env`` is unlike the one
+    that a ``TrainedPolicy`` was trained in.
+
     >>> import teachsim
     >>> env = gymnasium.make("teachsim/Curriculum-v0")
     >>> _ = register_policy("worst-level", lambda observation: observation[:-1].argmax(), env)
     >>> teachsim.run("comparator:m=4,levels=carry", "max-margin", "worst-level").outcome
     'exact'
     """
-    seat = getattr(env, "unwrapped", None)
-    if not isinstance(seat, TeacherSeatEnv):
-        raise InputError(
-            "the policy's environment must be one teachsim/Teaching-v0 or teachsim/Curriculum-v0, "
-            f"as gymnasium.make gives it, not {env!r:.80}"
-        )
+    seat = seat_of(env)
     codec, budget = seat.new_codec(), seat._episodes.example.budget
     act = _as_function(policy, deterministic)
     given = _Recipe(act, "rng" in parameters(act), codec, _describe_spaces(seat), _is_flattened(env), budget)
     given.new_policy()
+    vars(given)["home"] = Home(seat, trained=isinstance(act, TrainedPolicy | _Model))
+    if isinstance(policy, TrainedPolicy):
+        _check_trained(name, policy, env)
 
     # A class, so that each trial has an instance of its own, and running one never changes the fingerprint.
     class Policy(_PolicyTeacher):
@@ -69,6 +74,10 @@ class _Recipe:
     flattened: bool
     budget: int
 
+    @cached_property  # not a field, since a sweep's key covers fields, and this changes no action
+    def home(self) -> Home | None:
+        return None
+
     def new_policy(self) -> Callable[..., Any]:
         try:
             return deepcopy(self.policy)
@@ -89,6 +98,8 @@ class _PolicyTeacher(Teacher):
         self._codec.start(task, learner)
         if (needed := _describe_spaces(self._codec)) != self.recipe.spaces:
             raise InputError(f"its policy is for {self.recipe.spaces}, and this needs {needed}")
+        if self.recipe.home:
+            _warn("this policy does not fit the trial", self.recipe.home.misfits(task, learner))
         self._policy = self.recipe.new_policy()
         self._extra_budget: int | None = None
 
@@ -113,6 +124,24 @@ class _ViewWithBudget:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._view, name)
+
+
+def _check_trained(name: str, policy: TrainedPolicy, env: gymnasium.Env[Any, Any]) -> None:
+    subject = f"the policy {name!r} does not fit this environment"
+    try:
+        misfits = list(policy.training.misfits(Training.of(seat_of(env)))) if policy.training else []
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+    shape, n_inputs, n_outputs = env.observation_space.shape, len(policy.layers[0][0]), len(policy.layers[-1][1])
+    if not shape or shape[-1] != n_inputs or (len(shape) == 2 and n_outputs != 1):
+        problem = f"it has {n_inputs} inputs and {n_outputs} outputs, and the observations are {env.observation_space}"
+        raise InputError(f"{subject}: {'; '.join([problem, *misfits])}")
+    _warn(subject, misfits)
+
+
+def _warn(subject: str, misfits: Iterable[str]) -> None:
+    if reasons := "; ".join(misfits):
+        warnings.warn(f"{subject}: {reasons}", PolicyFitWarning, stacklevel=1)
 
 
 def _describe_spaces(owner: Codec | TeacherSeatEnv) -> str:

@@ -11,7 +11,7 @@ from teachsim.core.learner import BaseLearner, Learner
 from teachsim.core.task import Task
 from teachsim.core.teacher import Teacher, View
 from teachsim.loop.passive import PassiveTrial
-from teachsim.loop.setup import Options
+from teachsim.loop.setup import Options, Setup
 from teachsim.loop.view import checked_inputs
 
 from .episodes import Episodes
@@ -30,6 +30,8 @@ class Codec(ABC):
     """As ``Teacher.needs``."""
     checks_inputs: bool = False
     """Whether ``inputs`` makes sure itself that they are the task's and in its domain, so that nobody else need."""
+    feature_names: tuple[str, ...] = ()
+    """The columns of an observation that has a row for each action. Such a codec has the same spaces at every size."""
     observation_space: Space[Any]
     action_space: Space[Any]
 
@@ -44,6 +46,10 @@ class Codec(ABC):
     @abstractmethod
     def inputs(self, view: View, action: Any) -> Inputs:
         """At least one input of the domain. An invalid action raises ``InputError`` before anything changes."""
+
+    def settings(self) -> dict[str, Any]:
+        """The environment's arguments that change what a policy sees or does."""
+        return {}
 
 
 class _Agent(Teacher):
@@ -87,12 +93,20 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
     ) -> None:
         self._sample_cost = as_cost(sample_cost, "sample_cost")
         self._shaping = as_cost(shaping, "shaping")
-        options = Options(budget, schedule=schedule)
-        super().__init__(Episodes(task, lambda _: learner, _Agent(self.new_codec()), options), render_mode)
+        options, codec = Options(budget, schedule=schedule), self.new_codec()
+        any_size = bool(codec.feature_names)
+        super().__init__(Episodes(task, lambda _: learner, _Agent(codec), options, any_size), render_mode)
         self._codec = _codec_of(self._episodes.example.teacher.piece)
         self.observation_space, self.action_space = self._codec.observation_space, self._codec.action_space
+        for setup in self._episodes.examples:
+            self._fitting_codec(setup)
         self._under_way = False
         self._error = 0.0
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """With ``features=True``, the name of each column of an observation. Otherwise it is empty."""
+        return self._codec.feature_names
 
     @abstractmethod
     def new_codec(self) -> Codec:
@@ -101,13 +115,7 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
         self._under_way = False
         setup = self._next_setup(seed, options)
-        codec = _codec_of(setup.teacher.piece)
-        for own, needed in (self.action_space, codec.action_space), (self.observation_space, codec.observation_space):
-            if own != needed:
-                raise InputError(
-                    f"task {setup.task.name!r} with seed {setup.seed} needs the space {needed}, "
-                    f"but the environment has {own}"
-                )
+        codec = self._fitting_codec(setup)
         learner, noise = setup.learner.piece, (options or {}).get(NOISE)
         assert isinstance(learner, Learner)
         self._codec = codec
@@ -145,11 +153,31 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
             reward += error - self._error
         return observation, reward, trial.outcome == "exact", trial.outcome not in (None, "exact"), info
 
+    def _fitting_codec(self, setup: Setup) -> Codec:
+        codec = _codec_of(setup.teacher.piece)
+        for own, needed in (self.action_space, codec.action_space), (self.observation_space, codec.observation_space):
+            if own != needed:
+                raise InputError(
+                    f"task {setup.task.name!r} with seed {setup.seed} needs the space {needed}, "
+                    f"but the environment has {own}"
+                )
+        return codec
+
     def _shaped_error(self) -> float:
         return self._shaping * float(self._view.error_mass()) if self._shaping else 0.0
 
     def _report(self, trial: PassiveTrial, examples: Examples | None) -> tuple[Any, Info]:
         return self._codec.observe(self._view), info_of(trial, examples)
+
+
+def seat_of(env: object) -> TeacherSeatEnv:
+    """The environment inside any wrappers. Raises ``InputError`` if the agent is not its teacher."""
+    if not isinstance(seat := getattr(env, "unwrapped", None), TeacherSeatEnv):
+        raise InputError(
+            "the policy's environment must be one teachsim/Teaching-v0 or teachsim/Curriculum-v0, "
+            f"as gymnasium.make gives it, not {env!r:.80}"
+        )
+    return seat
 
 
 def _codec_of(teacher: Teacher) -> Codec:

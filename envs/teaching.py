@@ -20,11 +20,13 @@ from teachsim.core.teacher import View
 
 from . import cube
 from .encodings import ArrayEncoding, as_index, input_encoding, label_encoding, one_input
+from .features import CandidateFeatures, Rows, rows_space
 from .teacher_seat import Codec, TeacherSeatEnv
+from .trial_env import as_switch
 
 MAX_CANDIDATES = 65_536
 _DEFAULT_CANDIDATES = 16
-"""Where an action cannot spell an input."""
+"""Where an action cannot spell an input, and with features."""
 
 Observation = dict[str, Any]
 
@@ -42,6 +44,9 @@ class TeachingCodec(Codec):
             raise unknown("order of counterexamples", str(counterexample), ORDERS)
         self._wanted, self._named_distribution, self._order = candidates, distribution, counterexample
         self.needs = frozenset({"scores"} if counterexample in ("worst", "nearest") else ())
+
+    def settings(self) -> dict[str, Any]:
+        return {"candidates": self._wanted, "distribution": self._named_distribution, "counterexample": self._order}
 
     def start(self, task: Task, learner: BaseLearner) -> None:
         self._task, self._inputs, self._labels = task, input_encoding(task), label_encoding(task)
@@ -75,7 +80,7 @@ class TeachingCodec(Codec):
             parts |= {"has_counterexample": spaces.Discrete(2), "counterexample": self._inputs.space_with_blank()}
         return parts
 
-    def observe(self, view: View) -> Observation:
+    def observe(self, view: View) -> Any:
         remaining = view.remaining
         if self._budget is None:
             self._budget = max(remaining, 1)
@@ -109,30 +114,63 @@ class TeachingCodec(Codec):
         except Intractable:
             return view.task.as_inputs([])
 
-    def _offer_candidates(self, view: View) -> Observation:
+    def _new_candidates(self, view: View) -> Examples:
         candidates = self._draw(view, self._count)
         if len(found := self._counterexample(view)):  # joined, since assigning to an array of strings may cut one
             place = view.rng.integers(self._count)
             candidates = np.concatenate([candidates[:place], found, candidates[place + 1 :]])
-        self._candidates, examples = candidates, view.task.examples(candidates)
+        self._candidates = candidates
+        return view.task.examples(candidates)
+
+    def _offer_candidates(self, view: View) -> Observation:
+        examples = self._new_candidates(view)
         margins = self._margins(view.hypothesis, examples)
         observation: Observation = {}
         if isinstance(self._labels, ArrayEncoding):
             observation["labels"] = self._labels.encode(examples.labels)
         observation["wrong"] = view.task.mistakes(view.hypothesis, examples).astype(np.int8)
-        observation["margins"] = (margins / (np.abs(margins).max() or 1)).astype(np.float32)
+        observation["margins"] = margins.astype(np.float32)
         if isinstance(self._inputs, ArrayEncoding):
-            observation["candidates"] = self._inputs.encode(candidates)
+            observation["candidates"] = self._inputs.encode(self._candidates)
         return observation
 
     def _margins(self, hypothesis: Hypothesis, examples: Examples) -> NDArray[np.float64]:
-        """Each example's score, negated for label 0. Among several outputs it is the least, don't-cares aside."""
+        """Each example's score, negated for label 0, over the largest in size.
+
+        Among several outputs it is the least, don't-cares aside.
+        """
         if not self._has_scores or not isinstance(outputs := self._task.output_space, BitCoded):
             return np.zeros(len(examples))
         bits = outputs.to_bits(examples.labels)
         scores = np.nan_to_num(np.asarray(hypothesis.scores(examples.inputs), np.float64)).reshape(bits.shape)
         least = np.where(bits == 1, scores, -scores).min(axis=1, where=bits != OPEN, initial=np.inf)
-        return np.asarray(np.nan_to_num(least, posinf=0))
+        margins = np.nan_to_num(least, posinf=0)
+        return np.asarray(margins / (np.abs(margins).max() or 1))
+
+
+class CandidateFeatureCodec(TeachingCodec):
+    """An action picks a candidate, and the observation has a row of features for each. Each counts as a probe."""
+
+    feature_names = CandidateFeatures.names
+
+    def __init__(self, candidates: int | None, distribution: str | None, counterexample: str | None) -> None:
+        super().__init__(_DEFAULT_CANDIDATES if candidates is None else candidates, distribution, counterexample)
+
+    def start(self, task: Task, learner: BaseLearner) -> None:
+        super().start(task, learner)
+        self._features = CandidateFeatures(task)
+        self.observation_space = rows_space(self._count, self.feature_names)
+
+    def observe(self, view: View) -> Rows:
+        candidates, hypothesis = self._new_candidates(view), view.hypothesis
+        view.count_probes(len(candidates))
+        wrong = view.task.mistakes(hypothesis, candidates)
+        return self._features.rows(candidates, wrong, self._margins(hypothesis, candidates))
+
+    def inputs(self, view: View, action: Any) -> Inputs:
+        inputs = super().inputs(view, action)
+        self._features.note_shown(view.task.examples(inputs))
+        return inputs
 
 
 class TeachingEnv(TeacherSeatEnv):
@@ -140,6 +178,9 @@ class TeachingEnv(TeacherSeatEnv):
 
     With ``candidates=k``, each step offers ``k`` draws from ``distribution``, and the action picks one.
     ``counterexample`` names an order, such as ``"worst"``, and puts that error among them or in the observation.
+
+    With ``features=True``, there are 16 candidates by default, and the observation has a row of ``feature_names`` for
+    each. The spaces are then the same for every task, so ``task`` may be a list of tasks of different sizes.
 
     >>> env = TeachingEnv("threshold:weights=1,bias=-1", "max-margin")
     >>> _ = env.reset(seed=0)
@@ -160,8 +201,10 @@ class TeachingEnv(TeacherSeatEnv):
         sample_cost: float = 1.0,
         shaping: float = 0.0,
         render_mode: str | None = None,
+        features: bool = False,
     ) -> None:
         self._settings = candidates, distribution, counterexample
+        self._with_features = as_switch(features, "features")
         super().__init__(
             task,
             learner,
@@ -173,4 +216,5 @@ class TeachingEnv(TeacherSeatEnv):
         )
 
     def new_codec(self) -> TeachingCodec:
-        return TeachingCodec(*self._settings)
+        kind = CandidateFeatureCodec if self._with_features else TeachingCodec
+        return kind(*self._settings)

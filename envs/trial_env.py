@@ -86,6 +86,12 @@ def info_of(trial: Trial, examples: Examples | None) -> Info:
     }
 
 
+def as_switch(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r:.60}")
+    return bool(value)
+
+
 def as_cost(value: object, name: str) -> float:
     if isinstance(value, bool | np.bool_) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{name} must be a finite number from 0 up, not {value!r}")

@@ -1,4 +1,4 @@
-"""Can reinforcement learning find a better curriculum than drawing levels uniformly?"""
+"""Can reinforcement learning find a better teacher than drawing levels uniformly, also for sizes that it never saw?"""
 
 import sys
 from collections.abc import Callable
@@ -9,164 +9,146 @@ from typing import Annotated, Any
 import gymnasium
 import pandas as pd
 import typer
-from matplotlib.axes import Axes
 
 from teachsim import InputError
-from teachsim.analysis import compare_teachers, median_samples, plot_exact_by
-from teachsim.analysis.style import add_legend
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
-from teachsim.cli.presets import panels
-from teachsim.cli.support import Budget, Plugins, progress
+from teachsim.cli.presets import expanded
+from teachsim.cli.support import Budget, Plugins
 from teachsim.envs import TrainedPolicy, register_policy
+from teachsim.experiments.teacher_ppo import HORIZON, N_ENVS, actor_of, new_model, train
+from teachsim.experiments.teacher_scores import CANDIDATE_RULES, LEVEL_RULES, plot_scores, scoreboard
 from teachsim.registry.plugins import load_plugins
 
 NAME = "train-teacher"
-TRAINED = "ppo"
+DEFAULT_TASK = "comparator:m=5,levels=carry"
 FIRST_SCORED_SEED = 1_000_000
 """Training starts on the few seeds from ``--seed`` up, and draws the rest from 2^53."""
-_N_ENVS, _ROLLOUT = 8, 128
-_HORIZON = 20
-"""The steps that the discount looks ahead. Each costs 1 / this, which keeps returns between -1 and 0."""
+_MOST_TRAININGS = 100
+
+Env = gymnasium.Env[Any, Any]
 
 
 def _count(text: str, least: int = 1, most: int | None = None) -> Any:
     return typer.Option(min=least, max=most, metavar="N", help=text)
 
 
+def _specs(text: str) -> Any:
+    return typer.Option(metavar="SPEC", help=f"{text} May be repeated, and may hold ranges.")
+
+
 def train_teacher(
-    task: Annotated[str, typer.Option(metavar="SPEC", help="A task with levels.")] = "comparator:m=5,levels=carry",
+    task: Annotated[list[str] | None, _specs(f"A task with levels to train on. By default {DEFAULT_TASK}.")] = None,
+    score_on: Annotated[list[str] | None, _specs("A task to score on. By default those of --task.")] = None,
     learner: Annotated[str, typer.Option(metavar="SPEC", help="A passive learner.")] = "max-margin",
-    batch: Annotated[int, _count("The examples in each round, for both teachers.")] = 1,
+    features: Annotated[
+        bool,
+        typer.Option("--features", help="Train a policy for any size. A second task, or --candidates, implies this."),
+    ] = False,
+    batch: Annotated[int, _count("The examples in each round, for all teachers.")] = 1,
     probes: Annotated[int, _count("The inputs of each level on which the policy sees the errors.")] = 16,
+    candidates: Annotated[int | None, _count("Pick one of this many inputs, in Teaching-v0, and not a level.")] = None,
+    distribution: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of the candidates. By default mixture: all levels alike.")
+    ] = None,
     budget: Budget = 1000,
-    steps: Annotated[int, _count("Steps of training.")] = 60_000,
-    seed: Annotated[int, _count("The seed of training.", 0, FIRST_SCORED_SEED - _N_ENVS)] = 0,
+    steps: Annotated[int, _count("Steps of each training.")] = 60_000,
+    seed: Annotated[int, _count("The seed of the first training.", 0, FIRST_SCORED_SEED - N_ENVS)] = 0,
+    trainings: Annotated[int, _count("Policies to train, each with the next seed.", 1, _MOST_TRAININGS)] = 1,
     seeds: Annotated[int, _count("The fresh seeds on which each teacher is scored.")] = 100,
     policy: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Score the policy.npz of an earlier run, without training.")
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Score the policy.npz of an earlier run, without training. May be repeated."),
     ] = None,
     out: Out = Path("results") / NAME,
     plugins: Plugins = None,
     jobs: Jobs = None,
 ) -> None:
-    """Train a teacher with PPO in Curriculum-v0, and score it against uniform-levels. Training needs the extra rl."""
+    """Train a teacher with PPO, and score it against uniform-levels and simple rules. Training needs the extra rl."""
     load_plugins(plugins)
-    settings: dict[str, Any] = {"task": task, "learner": learner, "batch": batch, "probes": probes, "budget": budget}
-    make_env = partial(gymnasium.make, "teachsim/Curriculum-v0", **settings, sample_cost=1 / (_HORIZON * max(batch, 1)))
-    env = make_env()
-    model = new_model(make_env, seed) if policy is None else None
+    tasks = expanded(task or [DEFAULT_TASK])
+    scored = expanded(score_on or tasks)
+    features = features or candidates is not None or len({*tasks, *scored}) > 1
+    make_env = _env_maker(learner, batch, probes, candidates, distribution, budget)
+    if seed + trainings - 1 > FIRST_SCORED_SEED - N_ENVS:
+        raise InputError(f"the trainings' seeds would reach those of scoring, from {FIRST_SCORED_SEED:,}; lower --seed")
+    if policy and trainings > 1:
+        raise InputError("--policy scores without training, so it takes no --trainings; repeat --policy instead")
+
+    names = _numbered("ppo", range(1, len(policy) + 1) if policy else range(seed, seed + trainings))
+    scoring_env = make_env(task=scored, features=True)
+    rules = CANDIDATE_RULES if candidates else LEVEL_RULES
+    for name, rule in rules.items():
+        register_policy(name, rule, scoring_env)
+    make_training_env = partial(make_env, task=tasks, features=features)
+    if policy:
+        _register_saved(dict(zip(names, policy, strict=True)), partial(make_env, task=tasks), scoring_env)
+    else:
+        new_model(make_training_env, seed)  # a missing extra or a bad task is named before anything is written
     experiment = Experiment(NAME, out, jobs)
-    uniform = f"uniform-levels:batch={batch}"
-    baseline = experiment.cell(task, learner, uniform, budget=budget)
-    episodes = None
-    if policy is None:
-        episodes = train(model, steps)
-        actor_of(model).save(policy := experiment.folder / "policy.npz")
-        print(f"Wrote {policy}.", file=sys.stderr)
-    register_policy(TRAINED, _load_for(env, policy), env)
-    cells = [experiment.cell(task, learner, TRAINED, budget=budget), baseline]
-    frame = experiment.run([(cell, range(FIRST_SCORED_SEED, FIRST_SCORED_SEED + seeds)) for cell in cells])
+    cell = partial(experiment.cell, learner=learner, budget=budget)
+    baselines = [cell(each, teacher=name) for each in scored for name in (f"uniform-levels:batch={batch}", *rules)]
+    episodes = {}
+    if not policy:
+        files = {name: experiment.folder / f"{name.replace('ppo', 'policy')}.npz" for name in names}
+        for number, name in enumerate(names):
+            episodes[name] = _train_into(files[name], make_training_env, seed + number, steps)
+        _register_saved(files, partial(make_env, task=tasks), scoring_env)
+
+    cells = [cell(each, teacher=name) for each in scored for name in names] + baselines
+    frame = experiment.run([(each, range(FIRST_SCORED_SEED, FIRST_SCORED_SEED + seeds)) for each in cells])
     try:
-        print(f"{learner} on {task}, seeds from {FIRST_SCORED_SEED:,}\n\n{scoreboard(frame, uniform)}", flush=True)
+        boards = (
+            f"{learner} on {name}, seeds from {FIRST_SCORED_SEED:,}\n\n{scoreboard(trials, names)}"
+            for name, trials in frame.groupby("task", sort=False)
+        )
+        print("\n\n".join(boards), flush=True)
     finally:  # a reader that closed the pipe still gets the plot
-        experiment.save_plot(_plot(frame, episodes))
+        experiment.save_plot(plot_scores(frame, episodes))
     experiment.finish()
 
 
-def new_model(make_env: Callable[[], gymnasium.Env[Any, Any]], seed: int) -> Any:
-    try:
-        import torch
-        from stable_baselines3 import PPO
-        from stable_baselines3.common.vec_env import DummyVecEnv
-    except ImportError as error:
-        raise InputError(
-            f'training needs Stable-Baselines3 ({error}); install the extra with pip install "teachsim[rl]", '
-            'or pip install ".[rl]" in a checkout'
-        ) from None
-    torch.set_num_threads(1)  # the network is too small to gain from more
-    return PPO(
-        "MlpPolicy",
-        DummyVecEnv([make_env] * _N_ENVS),
-        learning_rate=1e-3,
-        n_steps=_ROLLOUT,
-        batch_size=256,
-        gamma=1 - 1 / _HORIZON,
-        gae_lambda=0.9,
-        seed=seed,
-        device="cpu",
-    )
+def _env_maker(
+    learner: str, batch: int, probes: int, candidates: int | None, distribution: str | None, budget: int | None
+) -> Callable[..., Env]:
+    """``gymnasium.make``, with all arguments but ``task`` and ``features``."""
+    make = partial(gymnasium.make, learner=learner, budget=budget, sample_cost=1 / (HORIZON * batch))
+    if candidates is None:
+        if distribution is not None:
+            raise InputError("--distribution says where candidates come from, so it needs --candidates")
+        return partial(make, "teachsim/Curriculum-v0", batch=batch, probes=probes)
+    if (batch, probes) != (1, 16):
+        raise InputError("with --candidates, a round probes those and shows one, so leave out --batch and --probes")
+    return partial(make, "teachsim/Teaching-v0", candidates=candidates, distribution=distribution or "mixture")
 
 
-def train(model: Any, steps: int) -> pd.DataFrame:
-    """Returns the step at which each episode ended, and its samples."""
-    episodes: list[tuple[int, int]] = []
-    rollouts = -(-steps // (_N_ENVS * _ROLLOUT))
-    with progress(rollouts * _ROLLOUT, "Training") as advance:
-
-        def note(variables: dict[str, Any], _: object) -> bool:
-            ended = (info for info in variables["infos"] if info["outcome"] != "running")
-            episodes.extend((model.num_timesteps, info["samples"]) for info in ended)
-            latest = [samples for _, samples in episodes[-50:]]
-            advance(f"{sum(latest) / len(latest):,.1f} samples an episode" if latest else "")
-            return True
-
-        model.learn(steps, callback=note)
-    return pd.DataFrame(episodes, columns=["step", "samples"])
+def _numbered(stem: str, numbers: range) -> list[str]:
+    return [stem] if len(numbers) == 1 else [f"{stem}-{number}" for number in numbers]
 
 
-def actor_of(model: Any) -> TrainedPolicy:
-    modules = [*model.policy.mlp_extractor.policy_net, model.policy.action_net]
-    linear = [module for module in modules if hasattr(module, "weight")]
-    return TrainedPolicy(tuple((m.weight.detach().numpy().T.copy(), m.bias.detach().numpy().copy()) for m in linear))
+def _train_into(file: Path, make_env: Callable[[], Env], seed: int, steps: int) -> pd.DataFrame:
+    model = new_model(make_env, seed)
+    episodes = train(model, steps, f"Training with seed {seed}")
+    actor_of(model).trained_in(make_env()).save(file)
+    print(f"Wrote {file}.", file=sys.stderr)
+    return episodes
 
 
-def _load_for(env: gymnasium.Env[Any, Any], path: Path) -> TrainedPolicy:
-    policy = TrainedPolicy.load(path)
-    sizes = len(policy.layers[0][0]), len(policy.layers[-1][1])
-    if sizes != ((n_levels := gymnasium.spaces.flatdim(env.action_space)) + 1, n_levels):
-        raise InputError(
-            f"{path} has {sizes[0]} inputs and {sizes[1]} outputs, and the task's {n_levels} levels need "
-            f"{n_levels + 1} and {n_levels}; give the --task that it was trained on"
-        )
-    return policy
-
-
-def scoreboard(frame: pd.DataFrame, uniform: str) -> str:
-    rows = [("teacher", "exact", "median samples (95% interval)", "median probes")]
-    for row in median_samples(frame).to_dict("records"):
-        probes = frame.loc[frame["teacher"] == row["teacher"], "teacher_probes"].dropna()
-        effort = f"{probes.quantile(0.5, interpolation='lower'):,.0f}" if len(probes) else "unknown"
-        rows.append((row["teacher"], f"{row['exact']:,}/{row['trials']:,}", row["text"], effort))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    if frame["teacher"].nunique() == 2:  # Ctrl-C may have left only one
-        test = compare_teachers(frame, TRAINED, uniform).iloc[0]
-        if test["method"] == "none":
-            lines += ["", f"The teachers cannot be compared: {test['note']}."]
-        else:
-            winner, loser = (TRAINED, uniform) if test["statistic"] > 0 else (uniform, TRAINED)
-            # Curves that cross also give a small p, and then the test and the pairs can point different ways.
-            is_shown = test["p_value"] < 0.05 and test["statistic"] * (test["first_wins"] - 0.5) > 0
-            lines += [
-                "",
-                f"{winner} beats {loser}." if is_shown else "Neither is shown to be better.",
-                f"Log-rank z = {test['statistic']:.1f}, p = {test['p_value']:.1g}; "
-                f"{TRAINED} needs fewer samples in {test['first_wins']:.1%} of pairs of trials, a tie counting half.",
-                *([f"Note: {test['note']}."] if test["note"] else []),
-            ]
-    return "\n".join(lines)
-
-
-def _plot(frame: pd.DataFrame, episodes: pd.DataFrame | None) -> Axes:
-    if episodes is None or episodes.empty:
-        return plot_exact_by(frame)
-    training, scores = panels(1, 2)
-    window = max(len(episodes) // 25, 1)
-    medians = episodes["samples"].rolling(window, center=True).median()
-    training.plot(episodes["step"], episodes["samples"], ".", color="0.6", alpha=0.3, markersize=3)
-    add_legend(training, training.plot(episodes["step"], medians, "k", label=f"median of {window:,} episodes"), True)
-    training.set(xlabel="steps of training", ylabel="samples in an episode", title="Training", ylim=(0, None))
-    return plot_exact_by(frame, scores)
+def _register_saved(files: dict[str, Path], make_env: Callable[..., Env], scoring_env: Env) -> None:
+    """A policy with features is compared with the scored tasks. Any other is tied to the size of ``--task``."""
+    for name, path in files.items():
+        policy = TrainedPolicy.load(path)
+        if policy.training and policy.training.features:
+            register_policy(name, policy, scoring_env)
+            continue
+        env = make_env(features=False)
+        sizes = len(policy.layers[0][0]), len(policy.layers[-1][1])
+        if sizes != ((n_levels := gymnasium.spaces.flatdim(env.action_space)) + 1, n_levels):
+            trained_on = f", {' and '.join(policy.training.tasks)}" if policy.training else ""
+            raise InputError(
+                f"{path} has {sizes[0]} inputs and {sizes[1]} outputs, and the task's {n_levels} levels need "
+                f"{n_levels + 1} and {n_levels}; give the --task that it was trained on{trained_on}"
+            )
+        register_policy(name, policy, env)
 
 
 def main(argv: list[str] | None = None) -> None:
