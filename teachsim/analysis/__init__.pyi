@@ -1,3 +1,4 @@
+from .comparison import compare_groups as compare_groups
 from .comparison import compare_teachers as compare_teachers
 from .error_plot import plot_error_mass as plot_error_mass
 from .estimates import exact_curves as exact_curves

@@ -41,6 +41,7 @@ def band(summary: Summary, confidence: float) -> list[Point]:
 
     The upper edge takes every trial at its earliest and the lower edge at its latest, those that failed or were
     undecided included. So the band holds wherever in its range each count lies, and whichever trials failed.
+    A trial that was cut short is censored, which assumes that it was no harder than those that ran on.
     """
     tail = tail_of(confidence)
     if not summary.curve.trials:
@@ -50,10 +51,12 @@ def band(summary: Summary, confidence: float) -> list[Point]:
         latest = (count if count.outcome in COUNTED else NEVER for count in summary.counts)
         earliest = (c.at_earliest() if c.is_rounded or c.outcome not in COUNTED else c for c in summary.counts)
         worst, best = _edges(kaplan_meier(latest), tail), _edges(kaplan_meier(earliest), tail)
-    return [
-        Point(n, summary.curve.share_by(n), _at(worst, n).low, _at(best, n).high, summary.earliest.share_by(n))
-        for n in sorted({edge.samples for edge in (*worst, *best) if edge.samples <= summary.budget})
-    ]
+    points = []
+    for n in sorted({edge.samples for edge in (*worst, *best) if edge.samples <= summary.budget}):
+        # Past a censored trial, the worst case can have the higher edge; see Summary.earliest.
+        high = max(_at(best, n).high, _at(worst, n).high if summary.cut_short else 0)
+        points.append(Point(n, summary.curve.share_by(n), _at(worst, n).low, high, summary.earliest.share_by(n)))
+    return points
 
 
 class _Edges(NamedTuple):

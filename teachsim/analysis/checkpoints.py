@@ -2,12 +2,17 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 
+from teachsim.analysis.counts import counts_of
+
+T = TypeVar("T")
 NEARLY_EXACT = Fraction(1, 10_000)
 
 
@@ -25,49 +30,116 @@ Track = dict[int, State]
 """A trial's state at each of its checkpoints, in order. The last is that in which it ended."""
 
 
+class CutTrack(NamedTuple):
+    """The checkpoints of a trial that was cut short. It is censored after ``until`` samples."""
+
+    track: Track
+    until: int
+
+
+Weighted = list[tuple[State, Fraction]]
+"""The states of a cell's trials at one count, each with the share of the cell that it stands for."""
+
+
 def tracks(trials: pd.DataFrame) -> list[Track]:
-    """Of the trials that have checkpoints and did not fail."""
+    """Of the trials that have checkpoints, and neither failed nor were cut short."""
     found = []
     for outcome, points, total in zip(trials["outcome"], trials["checkpoints"], trials["total_samples"], strict=True):
-        if outcome != "error" and isinstance(points, list):
-            track = {point["samples"]: State(point["verdict"], _mass(point["error_mass"])) for point in points}
+        if outcome not in ("error", "interrupted") and isinstance(points, list):
+            track = _track(points)
             track.setdefault(int(total), State("refuted", None))  # an unrealizable trial ends with no hypothesis
             found.append(track)
     return found
 
 
+def cut_tracks(trials: pd.DataFrame) -> list[CutTrack]:
+    """Of the trials that have checkpoints, and were cut short."""
+    return [
+        CutTrack(track := _track(points), max([int(count.least) - 1, *track]))
+        for count, points in zip(counts_of(trials), trials["checkpoints"], strict=True)
+        if count.is_cut_short and isinstance(points, list)
+    ]
+
+
+def with_checkpoints(frame: pd.DataFrame) -> pd.DataFrame:
+    """The trials that give a track of either kind."""
+    is_cut_short = np.array([count.is_cut_short for count in counts_of(frame)], bool)
+    ran_through = ~frame["outcome"].isin(["error", "interrupted"])
+    return frame[frame["checkpoints"].notna() & (ran_through | is_cut_short)]
+
+
 def states_at(cell: list[Track], counts: Iterable[int]) -> Iterator[tuple[int, list[State]]]:
-    """Every trial's state, at those counts where all are known. A trial that has ended keeps its last state.
+    """Every trial's state, at those counts where all are known. A trial that has ended keeps its last state."""
+    return ((samples, [state for state, _ in states]) for samples, states in weighted_states(cell, [], counts))
+
+
+def weighted_states(cell: list[Track], cut: list[CutTrack], counts: Iterable[int]) -> Iterator[tuple[int, Weighted]]:
+    """The states at those counts where all are known, but for those of the trials that were cut short before.
 
     One trial's end is no checkpoint of the others, and the trials that happen to end there are no fair sample.
     """
     recorded = defaultdict(list)
-    for track in cell:
+    for track in (*cell, *(trial.track for trial in cut)):
         for samples, state in track.items():
             recorded[samples].append(state)
-    ends = sorted((next(reversed(track.items())) for track in cell), key=lambda end: end[0])
-    for samples in sorted(set(counts)):
-        ended = bisect_left(ends, samples, key=lambda end: end[0])
-        if cell and len(recorded[samples]) + ended == len(cell):
-            yield samples, [*recorded[samples], *(state for _, state in ends[:ended])]
+    ends = _ends(cell, cut)
+    for samples in sorted(set(counts)) if ends else ():
+        ended = bisect_left(ends, samples, key=lambda end: end.samples)
+        # Once the last trial that was running is cut short, nothing stands for it.
+        if len(recorded[samples]) + ended == len(ends) and (recorded[samples] or ends[-1].state is not None):
+            running = [(state, ends[ended].weight) for state in recorded[samples]]
+            yield samples, [*running, *((end.state, end.weight) for end in ends[:ended] if end.state is not None)]
 
 
-def median_states(cell: list[Track]) -> Track:
+class _End(NamedTuple):
+    samples: int
+    state: State | None
+    """None for a trial that was cut short."""
+    weight: Fraction
+
+
+def _ends(cell: list[Track], cut: list[CutTrack]) -> list[_End]:
+    """In order. A trial that is cut short hands its weight to those that run on, as in the Kaplan-Meier estimate."""
+    last: list[tuple[int, State | None]] = [next(reversed(track.items())) for track in cell]
+    last += [(trial.until, None) for trial in cut]
+    ends, weight = [], Fraction(1, len(last) or 1)
+    for samples, state in sorted(last, key=lambda end: end[0]):
+        ends.append(_End(samples, state, weight))
+        if state is None and (running := len(last) - len(ends)):
+            weight += weight / running
+    return ends
+
+
+def share_of(verdict: str, states: Weighted) -> float:
+    return float(sum(weight for state, weight in states if state.verdict == verdict))
+
+
+def median_states(cell: list[Track], cut: list[CutTrack]) -> Track:
     """The state of the trial with the median error mass, the lower one of two, at the counts where that is known.
 
     Once half of the trials have ended exact the median is exact, whatever the others hold and however long they take.
     """
-    middle = (len(cell) - 1) // 2
     medians = {}
-    for samples, states in states_at(cell, (samples for track in cell for samples in track)):
-        ordered = sorted(states, key=lambda state: (state.verdict != "exact", state.mass or 0))
+    counts = (samples for track in (*cell, *(trial.track for trial in cut)) for samples in track)
+    for samples, states in weighted_states(cell, cut, counts):
+        middle = _at_half(sorted(states, key=lambda pair: (pair[0].verdict != "exact", pair[0].mass or 0)))
         # The mass of an exact trial is always known, so the known ones alone would flatter.
-        is_known = ordered[middle].verdict == "exact" or all(state.mass is not None for state in states)
-        medians[samples] = ordered[middle] if is_known else State("undecided", None)
-    exact_ends = sorted(max(track) for track in cell if track[max(track)].verdict == "exact")
-    if cell and middle < len(exact_ends):
-        medians[exact_ends[middle]] = State("exact", Fraction(0))
+        is_known = middle and (middle.verdict == "exact" or all(state.mass is not None for state, _ in states))
+        medians[samples] = middle if middle and is_known else State("undecided", None)
+    exact_ends = [(end.samples, end.weight) for end in _ends(cell, cut) if end.state and end.state.verdict == "exact"]
+    if (half_exact := _at_half(exact_ends)) is not None:
+        medians[half_exact] = State("exact", Fraction(0))
     return dict(sorted(medians.items()))
+
+
+def _at_half(weighted: Sequence[tuple[T, Fraction]]) -> T | None:
+    """The item with which the weights add up to one half."""
+    totals = accumulate(weight for _, weight in weighted)
+    return next((item for (item, _), total in zip(weighted, totals, strict=True) if 2 * total >= 1), None)
+
+
+def _track(points: list[dict[str, Any]]) -> Track:
+    return {point["samples"]: State(point["verdict"], _mass(point["error_mass"])) for point in points}
 
 
 def _mass(text: str | None) -> Fraction | None:

@@ -1,4 +1,4 @@
-"""Whether one teacher needs fewer samples than another."""
+"""Whether one group of trials needs fewer samples than another."""
 
 import itertools
 import math
@@ -9,8 +9,9 @@ from typing import NamedTuple
 import pandas as pd
 from scipy.special import bdtr
 
-from teachsim.analysis.counts import COUNTED, Count, are_repeats
-from teachsim.analysis.log_rank import LogRank
+from teachsim.analysis.counts import COUNTED, FINISHED, Count, are_repeats, censoring_note, drew_nothing, tally
+from teachsim.analysis.groups import Group, pair_up
+from teachsim.analysis.log_rank import End, LogRank
 from teachsim.analysis.summary import Cell, Summary, summarise
 from teachsim.core.exceptions import InputError, unknown
 from teachsim.sweeps.frame import results_frame
@@ -33,7 +34,8 @@ def compare_teachers(frame: pd.DataFrame, first: str, second: str) -> pd.DataFra
     """A two-sided log-rank test for each task and learner that both teachers were run with.
 
     Where a count is only known to lie in a range, or a trial failed, the test takes the case that shows the
-    difference least. Teachers on different schedules are refused.
+    difference least. A trial that timed out or was interrupted is censored at its last known count. Teachers
+    on different schedules are refused.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them.
@@ -65,6 +67,33 @@ def compare_teachers(frame: pd.DataFrame, first: str, second: str) -> pd.DataFra
     return table.assign(p_adjusted=holm(table["p_value"].tolist()))
 
 
+def compare_groups(frame: pd.DataFrame, first: Group, second: Group) -> pd.DataFrame:
+    """The test of ``compare_teachers`` between any two groups of trials, wherever all else about them is the same.
+
+    Args:
+        frame: Trials, as ``teachsim.load`` gives them.
+        first: A task, learner or teacher, such as ``"mlp:width=8"``, or the value of an option, such as
+            ``"width=8"``. Several conditions that must all hold are a list, or are joined by ``" + "``.
+        second: Another group.
+
+    Returns:
+        A row for each pair of cells. ``task``, ``learner`` and ``teacher`` are what the two share, and are missing
+        where they differ. ``first`` and ``second`` name the pieces that differ. The other columns are those of
+        ``compare_teachers``.
+    """
+    summaries, rows = summarise(frame), []
+    for cells in pair_up(summaries, first, second):
+        shared = [ours if ours == theirs else None for ours, theirs in zip(*cells, strict=True)]
+        names = [" + ".join(name for name, same in zip(cell, shared, strict=True) if same is None) for cell in cells]
+        try:
+            rows.append((*shared, *names, *compare(*(summaries[cell] for cell in cells), noun="group")))
+        except InputError as error:
+            setting = "".join(f", {kind} {name}" for kind, name in zip(Cell._fields, shared, strict=True) if name)
+            raise InputError(f"{names[0]} against {names[1]}{setting}: {error}") from None
+    table = results_frame(rows, (*Cell._fields, "first", "second", *Comparison._fields))
+    return table.assign(p_adjusted=holm(table["p_value"].tolist()))
+
+
 def holm(p_values: Sequence[float]) -> list[float]:
     """The p-values, raised so that the chance of any false finding among them keeps to the level. NaN is no test."""
     tested = sorted((p, place) for place, p in enumerate(p_values) if not math.isnan(p))
@@ -74,16 +103,18 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return adjusted
 
 
-def compare(first: Summary, second: Summary) -> Comparison:
+def compare(first: Summary, second: Summary, noun: str = "teacher") -> Comparison:
     if first.schedule != second.schedule:
         raise InputError(
             f"the schedules differ ({first.schedule} and {second.schedule}), which favours the one that is "
             f"checked more often; {ADVICE}"
         )
     left_out = first.left_out + second.left_out
-    notes = [f"left out: {', '.join(f'{n:,} {ending}' for ending, n in left_out.items())}"] if left_out else []
+    notes = [f"left out: {tally(left_out)}"] if left_out else []
+    if cut_short := first.cut_short + second.cut_short:
+        notes.append(censoring_note(cut_short))
     if not (first.curve.trials and second.curve.trials):
-        return _untested(math.nan, math.nan, ["a teacher has no usable trial", *notes])
+        return _untested(math.nan, math.nan, [f"a {noun} has no usable trial", *notes])
 
     # Both are cut where the first trial ran out, so that all are watched equally long and may be shuffled.
     limit = min(first.budget, second.budget, *first.ended_at("budget"), *second.ended_at("budget"))
@@ -91,7 +122,7 @@ def compare(first: Summary, second: Summary) -> Comparison:
         notes.append(f"compared up to {limit:,} samples")
     ours, theirs = (_cut(side.counts, limit + 1) for side in (first, second))
     wins, ties = _wins_and_ties(_counted(ours), _counted(theirs))
-    if reason := _why_no_test(first, second, _counted([*ours, *theirs]), limit, ties):
+    if reason := _why_no_test(first, second, _counted([*ours, *theirs]), limit, ties, noun):
         return _untested(wins, ties, [reason, *notes])
 
     weakest, strongest = _extreme_tests(ours, theirs, limit + 1)
@@ -103,8 +134,8 @@ def compare(first: Summary, second: Summary) -> Comparison:
         ("second", second, weakest.second, weakest.first),
     ):
         if len(own) > 1 and _repeats_itself(side):
-            notes.append(f"the {name} has the same result on every seed")
-            if (sign_p := _sign_test(own, other)) > p_value:
+            notes.append(f"the {name} {'may have' if _never_finished(side) else 'has'} the same result on every seed")
+            if (sign_p := _sign_test(own, other, limit + 1)) > p_value:
                 p_value, method = sign_p, "sign"
     if p_value > _LEVEL and weakest.z != strongest.z and abs(strongest.z) > _Z_AT_LEVEL:
         notes.insert(0, "cannot tell: it depends on counts that are only known to lie in a range")
@@ -136,13 +167,15 @@ def _wins_and_ties(ours: list[Count], theirs: list[Count]) -> tuple[float, float
     return (wins + ties / 2) / pairs, ties / pairs
 
 
-def _why_no_test(first: Summary, second: Summary, counts: list[Count], limit: int, ties: float) -> str | None:
-    if all(count.least > limit for count in counts):
+def _why_no_test(
+    first: Summary, second: Summary, counts: list[Count], limit: int, ties: float, noun: str
+) -> str | None:
+    if all(count.least > limit or count.is_cut_short for count in counts):
         return "no trial was exact"
     if ties == 1 and any(count.is_rounded for count in counts):
         return "cannot tell: the checks were too far apart to put any pair of trials in order"
     if _is_constant(first) and _is_constant(second):
-        return "neither teacher's result varies with the seed"
+        return f"neither {noun}'s result varies with the seed"
     return None
 
 
@@ -153,24 +186,44 @@ def _is_constant(summary: Summary) -> bool:
 
 
 def _repeats_itself(summary: Summary) -> bool:
-    return are_repeats(summary.trials[summary.trials["outcome"].isin(COUNTED)])
+    if _never_finished(summary):  # where a clock stopped them says nothing of the seeds
+        return drew_nothing(summary.trials[[count.is_cut_short for count in summary.counts]])
+    return are_repeats(summary.trials[summary.trials["outcome"].isin(FINISHED)])
+
+
+def _never_finished(summary: Summary) -> bool:
+    return summary.cut_short.total() == summary.curve.trials
 
 
 def _extreme_tests(ours: list[Count], theirs: list[Count], beyond: int) -> list[LogRank]:
-    """The tests of the two cases that favour one teacher most, with the one that shows less difference first."""
-    ranges = sorted({count[:2] for count in _counted([*ours, *theirs])})
-    if all(most < least for (_, most), (least, _) in itertools.pairwise(ranges)):
-        # Both were rounded to one grid, which treats them alike. Trials in the same range are then plain ties.
+    """The tests of the two cases that favour one side most, with the one that shows less difference first."""
+    if _on_one_grid(_counted([*ours, *theirs])):  # that treats both alike, so trials in one range are plain ties
         ours, theirs = ([c.at_earliest() if c.is_rounded else c for c in side] for side in (ours, theirs))
-    tests = (
-        LogRank([count.least for count in ours], [count.most for count in theirs], beyond),
-        LogRank([count.most for count in ours], [count.least for count in theirs], beyond),
-    )
+
+    def ends(side: list[Count], latest: bool) -> list[End]:
+        needed = (count.most if latest else count.least for count in side)
+        return [
+            End(count.least - 1, True)
+            if count.is_cut_short and count.least < beyond
+            else End(samples, samples == beyond)
+            for count, samples in zip(side, needed, strict=True)
+        ]
+
+    tests = LogRank(ends(ours, False), ends(theirs, True)), LogRank(ends(ours, True), ends(theirs, False))
     return sorted(tests, key=lambda test: abs(test.z))
 
 
-def _sign_test(repeated: Sequence[float], others: Sequence[float]) -> float:
+def _on_one_grid(counts: list[Count]) -> bool:
+    """Whether no two different ranges overlap, and no trial was cut short inside one."""
+    ranges = sorted({count[:2] for count in counts if not count.is_cut_short})
+    cuts = sorted(count.least - 1 for count in counts if count.is_cut_short)
+    apart = all(most < least for (_, most), (least, _) in itertools.pairwise(ranges))
+    return apart and all(bisect_left(cuts, least) == bisect_left(cuts, most) for least, most in ranges)
+
+
+def _sign_test(repeated: Sequence[End], others: Sequence[End], beyond: int) -> float:
     """Whether the others fall on one side of a repeated count too often. Repeating it more adds no evidence."""
-    count = sorted(repeated)[len(repeated) // 2]  # a trial that failed stands elsewhere
-    below, above = sum(other < count for other in others), sum(other > count for other in others)
+    finished = sorted(end for end in repeated if not end.censored or end.samples == beyond) or [max(repeated)]
+    count = finished[len(finished) // 2]  # a trial that failed stands elsewhere
+    below, above = sum(other < count and not other.censored for other in others), sum(other > count for other in others)
     return min(1.0, 2 * float(bdtr(min(below, above), below + above, 0.5)))

@@ -7,14 +7,18 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 NEVER_EXACT = ("unrealizable", "stalled")
-COUNTED = ("exact", "budget", *NEVER_EXACT)
-"""A trial with any other outcome is left out of the estimates, and only widens their intervals and p-values."""
+FINISHED = ("exact", "budget", *NEVER_EXACT)
+CUT_SHORT = ("timeout", "interrupted")
+"""A trial that ended so is censored at its ``samples``, if it has kept them."""
+COUNTED = (*FINISHED, *CUT_SHORT)
+"""Any other trial is left out of the estimates, and only widens their intervals and p-values."""
+CENSORING_CAVEAT = "this censoring may depend on a trial's difficulty"
 
 _WHOLE_SETS = ("teaching-set", "optimal")
 """The teachers whose one batch is chosen as a whole, so that its size is their result."""
 _CHOSEN = ("membership_queries", "counterexamples", "taught")
 _TRACES = ("outcome", "samples", *_CHOSEN, "equivalence_queries", "distinct_samples", "hypothesis", "verdict")
-_READ = (*_TRACES, "last_inexact_at", "schedule", "teacher", "resolved_teacher")
+_READ = (*_TRACES, "failure", "last_inexact_at", "schedule", "teacher", "resolved_teacher")
 
 
 class Count(NamedTuple):
@@ -23,6 +27,11 @@ class Count(NamedTuple):
     least: float
     most: float
     outcome: str
+    """One of ``COUNTED``, or "unknown" for a trial that is left out."""
+
+    @property
+    def is_cut_short(self) -> bool:
+        return self.outcome in CUT_SHORT
 
     @property
     def is_rounded(self) -> bool:
@@ -42,14 +51,14 @@ def counts_of(trials: pd.DataFrame) -> list[Count]:
 
 
 def _count(trial: Mapping[str, Any]) -> Count:
-    outcome = trial["outcome"]
+    outcome = trial.get("failure", "raised") if trial["outcome"] == "error" else trial["outcome"]
     after_last_refuted = int(trial.get("last_inexact_at", -1)) + 1
     if outcome in NEVER_EXACT:
         return Count(math.inf, math.inf, outcome)
-    if outcome not in COUNTED:
-        return Count(after_last_refuted, math.inf, outcome)
+    if outcome not in COUNTED or "samples" not in trial:
+        return Count(after_last_refuted, math.inf, "unknown")
     samples = int(trial["samples"])
-    if outcome == "budget":
+    if outcome != "exact":
         return Count(samples + 1, math.inf, outcome)
     return Count(samples if _needed_every_sample(trial) else min(after_last_refuted, samples), samples, outcome)
 
@@ -68,7 +77,22 @@ def _needed_every_sample(trial: Mapping[str, Any]) -> bool:
 def are_repeats(trials: pd.DataFrame) -> bool:
     """Whether the seed changed nothing: no sample was drawn at random, and all trials ended in the same state."""
     traces = [{name: trial.get(name, 0) for name in _TRACES} for trial in _known_fields(trials)]
-    return all(trace == traces[0] and sum(trace[name] for name in _CHOSEN) == trace["samples"] for trace in traces)
+    return all(trace == traces[0] for trace in traces) and drew_nothing(trials)
+
+
+def drew_nothing(trials: pd.DataFrame) -> bool:
+    """Whether a teacher or the learner chose every sample."""
+    return all(sum(row.get(name, 0) for name in _CHOSEN) == row.get("samples", 0) for row in _known_fields(trials))
+
+
+def tally(endings: Mapping[str, int]) -> str:
+    """Such as ``2 timeout, 1 crashed``."""
+    return ", ".join(f"{count:,} {ending}" for ending, count in endings.items())
+
+
+def censoring_note(cut_short: Mapping[str, int]) -> str:
+    """What a result says of the trials that it took as censored before their budget. Empty if there are none."""
+    return f"censored at their last known counts: {tally(cut_short)}; {CENSORING_CAVEAT}" if cut_short else ""
 
 
 def _known_fields(trials: pd.DataFrame) -> list[dict[str, Any]]:

@@ -8,8 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from teachsim.analysis.checkpoints import NEARLY_EXACT, State, Track, median_states, tracks
-from teachsim.analysis.panel import finish, right_edge, teachers_of
+from teachsim.analysis.checkpoints import (
+    NEARLY_EXACT,
+    State,
+    Track,
+    cut_tracks,
+    median_states,
+    tracks,
+    with_checkpoints,
+)
+from teachsim.analysis.panel import finish, mark_cut_short, panel_of, right_edge
 from teachsim.analysis.style import GREY, legend_key, new_axes
 from teachsim.core.exceptions import InputError
 
@@ -19,16 +27,26 @@ _SMALLEST = 1e-200
 """A smaller mass is drawn here, since as a float it could become 0, which would look exact."""
 
 
-def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
+def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None) -> Axes:
     """For one task and learner, the error mass of single runs and each teacher's median.
 
     Only a proved hypothesis is in the bottom row, ``exact``. A cross marks one that is at least 99.99% accurate
     and still wrong, and the legend counts the runs that held one.
+
+    Args:
+        frame: Trials, as ``teachsim.load`` gives them.
+        ax: The axes to draw on. By default they are new.
+        x: An option, such as ``"width"``. There is then a curve for each of its values.
+
+    Returns:
+        The axes.
     """
-    teachers = teachers_of(frame)
+    panel = panel_of(frame, x)
     if not has_masses(frame):
         raise InputError(NEEDS_MASSES)
-    cells = [tracks(series.summary.trials) for series in teachers]
+    finished = [tracks(series.summary.trials) for series in panel.curves]
+    cut = [cut_tracks(series.summary.trials) for series in panel.curves]
+    cells = [[*whole, *(trial.track for trial in short)] for short, whole in zip(cut, finished, strict=True)]
     masses = [max(float(s.mass), _SMALLEST) for cell in cells for track in cell for s in track.values() if s.mass]
     any_close = any(state.nearly_exact for cell in cells for track in cell for state in track.values())
     decades = math.ceil(-math.log10(min([*masses, float(NEARLY_EXACT) / 10 if any_close else 0.1])))
@@ -42,13 +60,15 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
     ax = new_axes() if ax is None else ax
     handles = []
-    for series, cell in zip(teachers, cells, strict=True):
+    for series, cell, whole, short in zip(panel.curves, cells, finished, cut, strict=True):
         colour, marker = series.look
         for track in cell[:_MOST_RUNS_DRAWN]:
             _draw(ax, {float(n): height(s) for n, s in track.items()}, floor, colour, alpha=0.25, linewidth=0.6)
         close = sorted({(float(n), height(s)) for track in cell for n, s in track.items() if s.nearly_exact})
-        ax.plot([x for x, _ in close], [y for _, y in close], "x", color=colour, markersize=5, zorder=3)
-        medians = {float(samples): height(state) for samples, state in median_states(cell).items()}
+        ax.plot([n for n, _ in close], [y for _, y in close], "x", color=colour, markersize=5, zorder=3)
+        last_seen = (max(trial.track.items()) for trial in short if trial.track)
+        mark_cut_short(ax, ((float(n), height(s)) for n, s in last_seen), colour)
+        medians = {float(samples): height(state) for samples, state in median_states(whole, short).items()}
         label = series.label(len(cell), series.summary.failures, *_count_nearly_exact(cell))
         handles.append(_draw(ax, medians, floor, colour, marker=marker, markersize=4, label=label, zorder=4))
 
@@ -62,12 +82,12 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None) -> Axes:
     if any_close:
         _shade_nearly_exact(ax, edge)
         handles.append(legend_key(ax, "99.99% accurate, proved wrong", marker="x"))
-    finish(ax, frame, handles, right_edge(max(track) for cell in cells for track in cell))
+    finish(ax, panel, handles, right_edge(max(track, default=0) for cell in cells for track in cell))
     return ax
 
 
 def has_masses(frame: pd.DataFrame) -> bool:
-    lists = frame["checkpoints"][frame["outcome"] != "error"].dropna()
+    lists = with_checkpoints(frame)["checkpoints"]
     return any(point["error_mass"] is not None for points in lists for point in points)
 
 

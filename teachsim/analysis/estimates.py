@@ -3,6 +3,7 @@
 import pandas as pd
 
 from teachsim.analysis.bands import Point, band, median_interval
+from teachsim.analysis.counts import censoring_note
 from teachsim.analysis.summary import ENDINGS, MEDIAN, Cell, Summary, summarise, warn_of_schedules
 from teachsim.sweeps.frame import results_frame
 
@@ -17,11 +18,16 @@ def exact_curves(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFra
     Returns:
         A row for each step, which holds up to the next. ``share_exact`` of the trials were proved exact by
         ``samples``, and ``share_possibly_exact`` adds those that may have become exact since their last check.
-        The true share lies from ``low`` to ``high``.
+        The true share lies from ``low`` to ``high``. ``note`` says if trials that timed out or were interrupted are
+        censored.
     """
     warn_of_schedules(summaries := summarise(frame))
-    rows = [(*cell, *point) for cell, summary in summaries.items() for point in band(summary, confidence)]
-    return results_frame(rows, (*Cell._fields, *Point._fields), counts=["samples"])
+    rows = [
+        (*cell, *point, censoring_note(summary.cut_short))
+        for cell, summary in summaries.items()
+        for point in band(summary, confidence)
+    ]
+    return results_frame(rows, (*Cell._fields, *Point._fields, "note"), counts=["samples"])
 
 
 def median_samples(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFrame:
@@ -35,17 +41,21 @@ def median_samples(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataF
         A row for each. Half of the trials were proved exact by ``median`` samples. Where checks were several
         samples apart, the trials' median lies anywhere from ``median_at_least`` up to that. The confidence interval
         runs from ``low`` to ``high``. A count that was not reached is missing, and ``text`` says what is known, as
-        in ``> 1,000 (812 to > 1,000)`` or ``≤ 5,000 (1 to 5,000)``.
+        in ``> 1,000 (812 to > 1,000)`` or ``≤ 5,000 (1 to 5,000)``. ``note`` says if trials that timed out or
+        were interrupted are censored.
     """
     rows = []
+    *endings, interrupted = ENDINGS
     for cell, summary in summarise(frame).items():
         low, high = median_interval(summary, confidence)
         median = (summary.curve.quantile(MEDIAN), low, high, median_with_interval(summary, low, high))
-        endings = (summary.endings[ending] for ending in ENDINGS)
-        rows.append(
-            (*cell, *median, summary.schedule, len(summary.trials), *endings, summary.earliest.quantile(MEDIAN))
-        )
-    columns = (*Cell._fields, "median", "low", "high", "text", "schedule", "trials", *ENDINGS, "median_at_least")
+        trials = (summary.schedule, len(summary.trials), *(summary.endings[ending] for ending in endings))
+        rest = (summary.earliest.quantile(MEDIAN), summary.endings[interrupted], censoring_note(summary.cut_short))
+        rows.append((*cell, *median, *trials, *rest))
+    columns = (
+        *(*Cell._fields, "median", "low", "high", "text", "schedule", "trials", *endings),
+        *("median_at_least", interrupted, "note"),
+    )
     return results_frame(rows, columns, counts=["median", "low", "high", "median_at_least"])
 
 

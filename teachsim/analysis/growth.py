@@ -1,7 +1,7 @@
-"""Whether the median samples until exact look polynomial or exponential in the size of the task."""
+"""Whether the median samples until exact look polynomial or exponential in the size of the task, or in an option."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from teachsim.analysis.axes import find_axis
+from teachsim.analysis.counts import censoring_note
 from teachsim.analysis.families import find_families
-from teachsim.analysis.summary import MEDIAN, Summary, summarise
+from teachsim.analysis.summary import MEDIAN, Cell, Summary, all_cut_short, summarise
 from teachsim.analysis.survival import Curve
 from teachsim.core.exceptions import InputError
 from teachsim.sweeps.frame import results_frame
+from teachsim.sweeps.option_columns import is_number
 
 Floats = NDArray[np.float64]
 POLYNOMIAL, EXPONENTIAL, CANNOT_TELL = "polynomial", "exponential", "cannot tell"
@@ -62,11 +65,13 @@ class _Line(NamedTuple):
     contradicted: bool
 
 
-def fit_growth(frame: pd.DataFrame) -> pd.DataFrame:
+def fit_growth(frame: pd.DataFrame, *, x: str | None = None) -> pd.DataFrame:
     """For each family of tasks, learner and teacher, fits ``c * size**degree`` and ``c * base**size`` to the medians.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them, on tasks that differ in one numeric option.
+        x: A numeric option of the task, learner or teacher to take as the size, such as ``"width"``. There is then
+            a row for each setting of everything else.
 
     Returns:
         A row for each. ``verdict`` is ``polynomial``, ``exponential`` or ``cannot tell``, and ``note`` says why. It
@@ -75,15 +80,35 @@ def fit_growth(frame: pd.DataFrame) -> pd.DataFrame:
         are not fitted, but count against a fit that disagrees with them.
     """
     summaries, rows = summarise(frame), []
+    for size, series, cells in _by_family(frame, summaries) if x is None else _by_option(summaries, x):
+        growth, censoring = _fit(cells), censoring_note(all_cut_short(cells.values()))
+        note = f"{growth.note}; {censoring}" if censoring else growth.note
+        rows.append((series.task, size, series.learner, series.teacher, *growth._replace(note=note)))
+    return results_frame(rows, ("family", "size", "learner", "teacher", *Growth._fields))
+
+
+_Series = tuple[str, Cell, dict[float, Summary]]
+"""The name of the size, what the cells share, and the cell of each size."""
+
+
+def _by_family(frame: pd.DataFrame, summaries: Mapping[Cell, Summary]) -> Iterator[_Series]:
     if not (families := find_families(frame)):
-        raise InputError("growth needs tasks that differ in one size, such as comparator:m=2..8")
+        raise InputError("growth needs tasks that differ in one size, such as comparator:m=2..8, or an option as x")
     for family in families:
-        series: dict[tuple[str, str], dict[float, Summary]] = {}
+        series: dict[Cell, dict[float, Summary]] = {}
         for cell, summary in summaries.items():
             if cell.task in family.of_task:
-                series.setdefault((cell.learner, cell.teacher), {})[family.of_task[cell.task]] = summary
-        rows += [(family.family, family.name, *pair, *_fit(cells)) for pair, cells in series.items()]
-    return results_frame(rows, ("family", "size", "learner", "teacher", *Growth._fields))
+                series.setdefault(cell._replace(task=family.family), {})[family.of_task[cell.task]] = summary
+        yield from ((family.name, shared, cells) for shared, cells in series.items())
+
+
+def _by_option(summaries: Mapping[Cell, Summary], x: str) -> Iterator[_Series]:
+    axis = find_axis(summaries, x)
+    if not any(map(is_number, axis.values)):
+        raise InputError(f"growth needs an option whose values are numbers, and {axis.name} has none")
+    for shared, cells in axis.series.items():
+        if sized := {float(value): summaries[cell] for value, cell in cells.items() if is_number(value)}:
+            yield axis.name, shared, sized
 
 
 def _fit(cells: Mapping[float, Summary]) -> Growth:
@@ -111,7 +136,8 @@ def _fit(cells: Mapping[float, Summary]) -> Growth:
             reached[size] = _resampled_medians(summary, rng)
 
     notes = [f"unused, as {why}: {_listed(sizes)}" for why, sizes in unused.items()]
-    notes += [f"median above the budget at {_listed(list(censored))}"] if censored else []
+    past = "budget or the time limit" if any(cells[size].cut_short for size in censored) else "budget"
+    notes += [f"median above the {past} at {_listed(list(censored))}"] if censored else []
     notes += [f"checks too far apart to place the median at {_listed(list(unresolved))}"] if unresolved else []
     growth = Growth(CANNOT_TELL, "", tuple(reached), tuple(censored), unresolved=tuple(unresolved))
     if len(reached) < _FEWEST_SIZES:
@@ -143,7 +169,9 @@ def _resampled_medians(summary: Summary, rng: np.random.Generator) -> Floats:
 
     A bootstrap median is the curve's quantile at the middle one of n uniform draws.
     """
-    trials = summary.curve.trials
+    median = summary.curve.quantile(MEDIAN) or 0
+    # A trial that was cut short before the median does not help to place it.
+    trials = summary.curve.trials - sum(count.is_cut_short and count.least <= median for count in summary.counts)
     middle = (trials + 1) // 2
     shares = np.append(0.5, rng.beta(middle, trials - middle + 1, _RESAMPLES))
 

@@ -1,8 +1,9 @@
-"""The log-rank test on two lists of counts, of which the largest may stand for "not exact"."""
+"""The log-rank test on two lists of counts, some of which are censored."""
 
 import itertools
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,30 +13,40 @@ _SHUFFLES = 19_999
 _ENOUGH_FOR_NORMAL = 50
 
 
-class LogRank:
-    """Every trial was watched equally long, and one that was not exact by then has the count ``beyond``."""
+class End(NamedTuple):
+    """A trial was exact at ``samples``, or was ``censored``: not exact by then, and not watched any longer."""
 
-    def __init__(self, first: Sequence[float], second: Sequence[float], beyond: float) -> None:
+    samples: float
+    censored: bool
+
+
+class LogRank:
+    def __init__(self, first: Sequence[End], second: Sequence[End]) -> None:
         self.first, self.second = first, second
         # Only the order matters, and ranks keep counts past 2^53 apart.
-        rank = {count: place for place, count in enumerate(sorted({*first, *second, beyond}))}
-        self._ranks = [np.array([rank[count] for count in side]) for side in (first, second)]
+        ends = sorted({*first, *second})
+        rank = {end: place for place, end in enumerate(ends)}
+        self._ranks = [np.array([rank[end] for end in side]) for side in (first, second)]
         ours, theirs = (np.bincount(side, minlength=len(rank)).astype(float) for side in self._ranks)
-        self._exact_trials = ours[:-1].sum() + theirs[:-1].sum()
-        self.z, self._scores = _z_and_scores(ours, theirs)
+        exact = (ours + theirs) * [not end.censored for end in ends]
+        self._exact_trials = exact.sum()
+        self._watched_alike = not any(end.censored for end in ends[:-1])
+        self.z, self._scores = _z_and_scores(ours, theirs, exact)
 
     def p_value(self) -> tuple[float, str]:
         """The two-sided p-value, and the name of the method that gave it."""
+        normal = math.erfc(abs(self.z) / math.sqrt(2)), "normal"
         if min(self._exact_trials, len(self.first), len(self.second)) >= _ENOUGH_FOR_NORMAL:
-            return math.erfc(abs(self.z) / math.sqrt(2)), "normal"
-        return _permutation_test(self._scores[np.concatenate(self._ranks)], self._scores[min(self._ranks, key=len)])
+            return normal
+        scores, smaller_side = self._scores[np.concatenate(self._ranks)], self._scores[min(self._ranks, key=len)]
+        shuffled = _permutation_test(scores, smaller_side)
+        # Shuffling assumes that both sides are censored alike, which a time limit need not do.
+        return shuffled if self._watched_alike else max(shuffled, normal)
 
 
-def _z_and_scores(ours: Floats, theirs: Floats) -> tuple[float, Floats]:
-    """From the trials of each side at each rank, the last being not exact: z, and the score of each rank."""
-    both = ours + theirs
-    at_risk, ours_at_risk = both[::-1].cumsum()[::-1].clip(1), ours[::-1].cumsum()[::-1]
-    exact = np.append(both[:-1], 0)
+def _z_and_scores(ours: Floats, theirs: Floats, exact: Floats) -> tuple[float, Floats]:
+    """From the trials of each side at each rank, and those of both that are exact: z, and the score of each rank."""
+    at_risk, ours_at_risk = (ours + theirs)[::-1].cumsum()[::-1], ours[::-1].cumsum()[::-1]
     scores = (exact > 0) - (exact / at_risk).cumsum()
     share = ours_at_risk / at_risk
     variance = (exact * share * (1 - share) * (at_risk - exact) / (at_risk - 1).clip(1)).sum()  # allows for ties

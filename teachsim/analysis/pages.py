@@ -2,19 +2,20 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from teachsim.analysis.axes import Axis, find_axis
 from teachsim.analysis.error_plot import NEEDS_MASSES, has_masses, plot_error_mass
 from teachsim.analysis.families import find_families
 from teachsim.analysis.samples_plot import plot_samples
 from teachsim.analysis.share_plots import NEEDS_FULL_RUNS, full_runs, plot_exact_at, plot_exact_by
 from teachsim.analysis.style import tidy
-from teachsim.analysis.summary import ScheduleWarning
+from teachsim.analysis.summary import Cell, ScheduleWarning, summarise
 
 _TASKS_SIDE_BY_SIDE = 6
 
@@ -24,12 +25,13 @@ class Plot(NamedTuple):
     title: str
     caption: str
     panels: list[pd.DataFrame]
-    draw: Callable[[pd.DataFrame, Axes], object]
+    draw: Callable[..., object]
     note: str = ""
     """Why some or all of the panels are missing."""
     size: tuple[float, float] = (4.6, 3.7)
     grid: tuple[int, int] = (3, 3)
     """The most rows and columns on a page."""
+    x: str | None = None
 
     def pages(self) -> Iterator[tuple[str, Figure]]:
         """Each figure, with a name for its file."""
@@ -37,36 +39,44 @@ class Plot(NamedTuple):
         for page, start in enumerate(range(0, len(self.panels), per_page), 1):
             yield self.name + (f"-{page}" if page > 1 else ""), self._figure(self.panels[start : start + per_page])
 
+    def _curve_columns(self) -> list[str]:
+        """Those that tell the entries of a legend apart."""
+        return ["teacher"] if self.x is None or self.draw is plot_samples else list(Cell._fields)
+
     def _figure(self, panels: list[pd.DataFrame]) -> Figure:
         rows = math.ceil(len(panels) / self.grid[1])
         columns = math.ceil(len(panels) / rows)
-        legend = 0.22 * max(panel["teacher"].nunique() for panel in panels)
+        legend = 0.22 * max(len(panel.drop_duplicates(self._curve_columns())) for panel in panels)
         figure = Figure(figsize=(columns * self.size[0], rows * (self.size[1] + legend)), layout="constrained")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ScheduleWarning)  # the commands say it once, and not for every panel
             for place, panel in enumerate(panels, 1):
-                self.draw(panel, tidy(figure.add_subplot(rows, columns, place)))
+                self.draw(panel, tidy(figure.add_subplot(rows, columns, place)), x=self.x)
         figure.draw_without_rendering()
         figure.set_layout_engine("none")  # laying out again for each format would double the time
         return figure
 
 
-def plan_plots(frame: pd.DataFrame) -> list[Plot]:
-    panels = [panel for own in _by_learner(frame) for _, panel in own.groupby("task", sort=False)]
+def plan_plots(frame: pd.DataFrame, x: str | None = None) -> list[Plot]:
+    """With the option ``x``, samples are drawn against it, and the other plots have a curve for each of its values."""
+    axis = None if x is None else find_axis(summarise(frame), x)
+    overviews, panels, unused = _panels_by_task(frame) if axis is None else _panels_by_option(frame, axis)
     full, measured = [p for p in panels if len(full_runs(p))], [p for p in panels if has_masses(p)]
+    option = None if axis is None else str(axis.option)
 
     def note(kept: list[pd.DataFrame], reason: str) -> str:
-        missing = len(panels) - len(kept)
-        return f"no panel for {missing:,} of {len(panels):,} tasks and learners: {reason}" if missing else ""
+        missing, units = len(panels) - len(kept), "tasks and learners" if axis is None else "settings"
+        return f"no panel for {missing:,} of {len(panels):,} {units}: {reason}" if missing else ""
 
-    return [
+    plots = [
         Plot(
             "samples",
-            "Samples against problem size",
+            f"Samples against {'problem size' if axis is None else axis.name}",
             "The median and quartiles of the samples until the first exact hypothesis. A thick bar is a median that "
             "is only known to lie between two checks.",
-            [panel for own in _by_learner(frame) for panel in _by_family(own)],
+            overviews,
             plot_samples,
+            unused,
             size=(8.0, 3.8),
             grid=(3, 2),
         ),
@@ -95,6 +105,40 @@ def plan_plots(frame: pd.DataFrame) -> list[Plot]:
             note(measured, NEEDS_MASSES),
         ),
     ]
+    return [plot._replace(x=option) for plot in plots]
+
+
+class _Panels(NamedTuple):
+    overviews: list[pd.DataFrame]
+    """For the plot of samples."""
+    curves: list[pd.DataFrame]
+    """For the other plots."""
+    note: str = ""
+
+
+def _panels_by_task(frame: pd.DataFrame) -> _Panels:
+    return _Panels(
+        [panel for own in _by_learner(frame) for panel in _by_family(own)],
+        [panel for own in _by_learner(frame) for _, panel in own.groupby("task", sort=False)],
+    )
+
+
+def _panels_by_option(frame: pd.DataFrame, axis: Axis) -> _Panels:
+    """A learner or teacher without the option stands beside those with it. A task without it has no panel."""
+    trials = frame.groupby(list(Cell._fields), sort=False).indices
+    overviews = defaultdict(list)
+    for shared, cells in axis.series.items():
+        overviews[shared.task, None if axis.option.kind == "learner" else shared.learner].append(cells)
+
+    def panels(groups: Iterable[list[Mapping[Any, Cell]]]) -> list[pd.DataFrame]:
+        kept = (group for group in groups if any(value is not None for cells in group for value in cells))
+        rows = ([row for cells in group for cell in cells.values() for row in trials[cell]] for group in kept)
+        return [frame.iloc[own] for own in rows]
+
+    drawn = panels(overviews.values())
+    unused = len(frame) - sum(map(len, drawn))
+    note = f"no panel for {unused:,} trials, whose {axis.option.kind}s have no {axis.name}" if unused else ""
+    return _Panels(drawn, panels([cells] for cells in axis.series.values()), note)
 
 
 def _by_learner(frame: pd.DataFrame) -> list[pd.DataFrame]:

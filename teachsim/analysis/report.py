@@ -15,20 +15,26 @@ import jinja2
 import pandas as pd
 
 import teachsim
+from teachsim.analysis.axes import Axis, find_axis
 from teachsim.analysis.comparison import Comparison, compare, holm
+from teachsim.analysis.counts import censoring_note
 from teachsim.analysis.estimates import median_samples
 from teachsim.analysis.families import find_families
 from teachsim.analysis.growth import fit_growth
 from teachsim.analysis.pages import Plot, plan_plots
-from teachsim.analysis.summary import ENDINGS, Cell, Summary, schedule_warning, summarise
-from teachsim.analysis.table import ROUNDED
+from teachsim.analysis.summary import ENDINGS, Cell, Summary, all_cut_short, schedule_warning, summarise
+from teachsim.analysis.table import COMPARISON_HEADER, ROUNDED, comparison_texts
 from teachsim.core.exceptions import InputError
+from teachsim.sweeps.option_columns import is_number
 from teachsim.sweeps.study import Study
 
 Summaries = Mapping[Cell, Summary]
 Rows = list[tuple[object, ...]]
 MOST_PANELS = 36
 _MOST_MESSAGES = 200
+_MOST_VALUES = 6
+"""Of more values, only neighbours are tested."""
+Pairs = dict[tuple[str, ...], tuple[Summary, Summary]]
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("teachsim.analysis", ""),
@@ -40,30 +46,40 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters["spelled"] = lambda value: f"{value:,}" if isinstance(value, int) else str(value)
 
 
-def render_report(frame: pd.DataFrame, sweeps: Sequence[Mapping[str, Any]], folder: str) -> str:
-    """Make the page of a store, from its trials, the result of ``Store.sweeps``, and the name of its folder."""
+def render_report(frame: pd.DataFrame, sweeps: Sequence[Mapping[str, Any]], folder: str, x: str | None = None) -> str:
+    """Make the page of a store, from its trials, the result of ``Store.sweeps``, and the name of its folder.
+
+    With the option ``x``, the plots and the fits are against it, and its values are tested against each other.
+    """
     summaries = summarise(frame)
+    axis = None if x is None else find_axis(summaries, x)
+    has_sizes = find_families(frame) if axis is None else any(map(is_number, axis.values))
     endings = [ending for ending in ENDINGS if any(summary.endings[ending] for summary in summaries.values())]
     medians = median_samples(frame)[[*Cell._fields, "text", "exact", "trials", "schedule"]]
     return _TEMPLATES.get_template("report.html").render(
         name=Path(folder).resolve().name,
         overview=_overview(frame, summaries),
         any_left_out=any(summary.left_out for summary in summaries.values()),
+        censoring=censoring_note(all_cut_short(summaries.values())),
+        axis=axis and axis.name,
         schedule_warning=schedule_warning(summaries),
-        plots=plan_plots(frame),
+        plots=plan_plots(frame, x),
         drawings=_drawings,
         most_panels=MOST_PANELS,
         rounded=ROUNDED,
         medians=list(medians.itertuples(index=False)),
         endings=endings,
         outcomes=_outcomes(summaries, endings),
-        tests=_tests(summaries),
-        growth=_growth(frame) if find_families(frame) else [],
+        tests=_tests(_pairs_of_teachers(summaries)),
+        value_tests=_tests(_pairs_of_values(axis, summaries), "value") if axis else [],
+        test_header=list(COMPARISON_HEADER),
+        most_values=_MOST_VALUES,
+        growth=_growth(frame, x) if has_sizes else [],
         failures=_failures(frame),
         most_failures=_MOST_MESSAGES,
         sweeps=[_reproduction(sweep, folder) for sweep in sweeps],
         other_seeds=_seeds(_other_seeds(frame, [sweep["study"] for sweep in sweeps])),
-        quoted_folder=shlex.quote(folder),
+        arguments=shlex.join([folder] if x is None else [folder, "--x", x]),
         versions=_versions(frame),
         version=teachsim.__version__,
     )
@@ -90,33 +106,41 @@ def _outcomes(summaries: Summaries, endings: Sequence[str]) -> Rows:
     ]
 
 
-def _tests(summaries: Summaries) -> Rows:
+def _pairs_of_teachers(summaries: Summaries) -> Pairs:
     settings: dict[tuple[str, str], dict[str, Summary]] = {}
     for cell, summary in summaries.items():
         settings.setdefault((cell.task, cell.learner), {})[cell.teacher] = summary
-    tests = {
-        (*setting, first, second): _test(teachers[first], teachers[second])
+    return {
+        (*setting, first, second): (teachers[first], teachers[second])
         for setting, teachers in settings.items()
         for first, second in itertools.combinations(teachers, 2)
     }
+
+
+def _pairs_of_values(axis: Axis, summaries: Summaries) -> Pairs:
+    return {
+        (*shared, axis.label(first), axis.label(second)): (summaries[cells[first]], summaries[cells[second]])
+        for shared, cells in axis.series.items()
+        for first, second in (
+            itertools.pairwise(cells) if len(cells) > _MOST_VALUES else itertools.combinations(cells, 2)
+        )
+    }
+
+
+def _tests(pairs: Pairs, noun: str = "teacher") -> Rows:
+    tests = {names: _test(*pair, noun) for names, pair in pairs.items()}
     adjusted = holm([test.p_value for test in tests.values()])
-    return [(*names, *_test_texts(test, p)) for (names, test), p in zip(tests.items(), adjusted, strict=True)]
+    return [(*names, *comparison_texts(test, p)) for (names, test), p in zip(tests.items(), adjusted, strict=True)]
 
 
-def _test(first: Summary, second: Summary) -> Comparison:
+def _test(first: Summary, second: Summary, noun: str) -> Comparison:
     try:
-        return compare(first, second)
+        return compare(first, second, noun)
     except InputError as refusal:
         return Comparison(math.nan, math.nan, math.nan, "refused", str(refusal), math.nan)
 
 
-def _test_texts(test: Comparison, adjusted: float) -> tuple[str, ...]:
-    shares = (_number(share, ".0%") for share in (test.first_wins, test.ties))
-    p_values = ("< 1e-300" if p < 1e-300 else _number(p, ".2g") for p in (test.p_value, adjusted))
-    return *shares, _number(test.statistic, ".2f"), *p_values, test.method, test.note
-
-
-def _growth(frame: pd.DataFrame) -> Rows:
+def _growth(frame: pd.DataFrame, x: str | None) -> Rows:
     return [
         (
             fit.family,
@@ -128,7 +152,7 @@ def _growth(frame: pd.DataFrame) -> Rows:
             _interval(fit.base, fit.base_low, fit.base_high),
             fit.note,
         )
-        for fit in fit_growth(frame).itertuples()
+        for fit in fit_growth(frame, x=x).itertuples()
     ]
 
 
@@ -146,8 +170,14 @@ def _reproduction(sweep: Mapping[str, Any], folder: str) -> tuple[str, list[str]
     if command is None:
         arguments = "".join(f"    {key}={value!r},\n" for key, value in keys)
         return f"{started} from Python:", [f"import teachsim\n\nteachsim.sweep(\n    {folder!r},\n{arguments})"]
-    sweep_file = "\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys)
+    sweep_file = "\n".join(f"{key} = {_as_toml(value)}" for key, value in keys)
     return f"{started} with this sweep file and command:", [sweep_file, command]
+
+
+def _as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {_as_toml(item)}" for key, item in value.items()) + "}"
+    return f"[{', '.join(map(_as_toml, value))}]" if isinstance(value, list) else json.dumps(value, ensure_ascii=False)
 
 
 def _other_seeds(frame: pd.DataFrame, studies: Sequence[Mapping[str, Any]]) -> list[int]:
@@ -174,7 +204,3 @@ def _seeds(seeds: Iterable[int]) -> str:
 
 def _interval(value: float, low: float, high: float) -> str:
     return "" if math.isnan(value) else f"{value:.3g} ({low:.3g} to {high:.3g})"
-
-
-def _number(value: float, form: str) -> str:
-    return "" if math.isnan(value) else format(value, form)

@@ -1,33 +1,22 @@
-"""The plot of samples until exact against the size of the task."""
+"""The plot of samples until exact against the size of the task, or against any option."""
 
 import math
-import re
 from collections import Counter
-from collections.abc import Collection, Mapping
-from pathlib import PurePath
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 from matplotlib.transforms import ScaledTranslation
 
-from teachsim.analysis.counts import COUNTED, NEVER_EXACT
-from teachsim.analysis.panel import summaries_to_plot
-from teachsim.analysis.sizes import Reference, References, Sizes, find_reference, find_sizes
-from teachsim.analysis.style import (
-    GREY,
-    Look,
-    add_legend,
-    font_inches,
-    inches_wide,
-    legend_key,
-    looks_in,
-    new_axes,
-    plain,
-)
+from teachsim.analysis.counts import COUNTED, FINISHED
+from teachsim.analysis.layouts import Trace, by_option, by_task
+from teachsim.analysis.panel import CUT_SHORT_LABEL, CUT_SHORT_MARK, summaries_to_plot
+from teachsim.analysis.sizes import Reference, References
+from teachsim.analysis.style import GREY, Look, add_legend, inches_wide, legend_key, new_axes, plain
 from teachsim.analysis.summary import LOWER, MEDIAN, UPPER, Summary, warn_of_schedules
 
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
@@ -44,49 +33,49 @@ _ROOM_FOR_LEGEND = 3.5  # inches; beside narrower axes, as in a paper's column, 
 _MAX_WRITTEN = 10  # more numbers than this run into each other
 
 
-def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: References | None = None) -> Axes:
+def plot_samples(
+    frame: pd.DataFrame, ax: Axes | None = None, *, references: References | None = None, x: str | None = None
+) -> Axes:
     """The median and quartiles of each learner and teacher, on a log scale, with a mark where a trial was not exact.
 
     Where checks were several samples apart, the point is the count at which half were proved exact, and a thick
-    bar reaches down to the least that the median can be. Tasks that are no family of sizes stand side by side.
+    bar reaches down to the least that the median can be.
+
+    Args:
+        frame: Trials, as ``teachsim.load`` gives them.
+        ax: The axes to draw on. By default they are new.
+        references: Known rates of growth, to draw beside the medians that they apply to.
+        x: The option of the task, learner or teacher to plot against, such as ``"width"``. By default it is the size
+            of the tasks, and tasks that are no family of sizes stand side by side.
+
+    Returns:
+        The axes.
     """
     warn_of_schedules(summaries := summaries_to_plot(frame))
+    layout = by_task(frame, summaries, references) if x is None else by_option(frame, summaries, x, references)
     ax = new_axes() if ax is None else ax
-    sizes, looks = find_sizes(frame), looks_in(frame)
-    tasks, learners = list(frame["task"].unique()), list(frame["learner"].unique())
-    series: dict[tuple[str, str], dict[str, Summary]] = {}
-    for cell, summary in summaries.items():
-        series.setdefault((cell.learner, cell.teacher), {})[cell.task] = summary
-
-    legend, known = [], []
+    legend = []
     marked: Counter[tuple[float, float | None]] = Counter()
-    for index, ((learner, teacher), cells) in enumerate(series.items()):
-        shift = 0.8 * ((index + 0.5) / len(series) - 0.5)
-        places = sizes.of_task if sizes else {task: place + shift for place, task in enumerate(tasks)}
-        points = {places[task]: cells[task] for task in sorted(cells, key=places.__getitem__)}
-        line = _draw_medians(ax, points, looks[teacher], learners.index(learner), joined=sizes is not None)
-        coarse = sorted({summary.checks for summary in cells.values()} - {""})
-        remark = f"\n(checked {', '.join(coarse)})" if coarse else ""
-        line.set_label(plain((teacher if len(learners) == 1 else f"{teacher}, {learner}") + remark))
+    for trace in layout.traces:
+        line = _draw_medians(ax, trace.joined or trace.apart, trace, joined=bool(trace.joined))
+        if trace.joined and trace.apart:
+            _draw_medians(ax, trace.apart, trace, joined=False)
+        points = {**trace.joined, **trace.apart}
+        coarse = sorted({summary.checks for summary in points.values()} - {""})
+        line.set_label(plain(trace.name + (f"\n(checked {', '.join(coarse)})" if coarse else "")))
         legend.append(line)
-        _mark_inexact(ax, points, looks[teacher], marked)
-        if sizes is None and len(summaries) <= _MAX_WRITTEN:
-            _write_medians(ax, points)
-        if reference := find_reference(references, sizes, learner, teacher):
-            known.append((reference, list(points)))
+        _mark_inexact(ax, points, trace.look, marked)
+        if len(summaries) <= _MAX_WRITTEN:
+            _write_medians(ax, trace.apart)
 
     _scale_samples(ax, summaries.values())
+    known = [(trace.reference, list(trace.joined)) for trace in layout.traces if trace.reference and trace.joined]
     for reference, xs in known:
         _draw_reference(ax, reference, min(xs), max(xs))
-    if sizes:
-        _label_sizes(ax, sizes, margin=0.17 if known else 0.06)  # room for the references' names
-    else:
-        _label_tasks(ax, tasks)
-    shared = [*([sizes.family] if sizes else []), *(learners if len(learners) == 1 else [])]
-    ax.set_title(plain(", ".join(shared)), fontsize="medium")
+    layout.label_axis(ax, 0.17 if known else 0.06)  # room for the references' names
+    ax.set_title(plain(layout.title), fontsize="medium")
     ax.set_ylabel("samples until exact\n(median, quartiles)")
-    endings = (ending for summary in summaries.values() for ending in summary.endings)
-    marks = dict.fromkeys(_MARKS.get(ending, _FAILED) for ending in endings if ending != "exact")
+    marks = dict.fromkeys(mark for summary in summaries.values() for _, mark in _marks_of(summary))
     legend += [legend_key(ax, label, **_mark_style(marker, GREY)) for marker, label in marks]
     if any(summary.is_rounded for summary in summaries.values()):
         legend.append(legend_key(ax, "range of a median\nbetween two checks", **_RANGE_STYLE))
@@ -96,8 +85,8 @@ def plot_samples(frame: pd.DataFrame, ax: Axes | None = None, *, references: Ref
     return ax
 
 
-def _draw_medians(ax: Axes, points: Mapping[float, Summary], look: Look, learner: int, joined: bool) -> Line2D:
-    xs = list(points)
+def _draw_medians(ax: Axes, points: Mapping[float, Summary], trace: Trace, joined: bool) -> Line2D:
+    xs, look = list(points), trace.look
     lower, least = (np.array([_height(s.earliest.quantile(q)) for s in points.values()]) for q in (LOWER, MEDIAN))
     median, upper = (np.array([_height(s.curve.quantile(q)) for s in points.values()]) for q in (MEDIAN, UPPER))
     for x, bottom, top in zip(xs, least, median, strict=True):
@@ -115,8 +104,8 @@ def _draw_medians(ax: Axes, points: Mapping[float, Summary], look: Look, learner
         color=look.colour,
         marker=look.marker,
         markersize=5 if joined else 7,
-        fillstyle=("full", "none", "left", "bottom")[learner % 4],
-        linestyle=_DASHES[learner % 4] if joined else "none",
+        fillstyle=("full", "none", "left", "bottom")[trace.variant % 4],
+        linestyle=_DASHES[trace.variant % 4] if joined else "none",
         linewidth=1.4,
     )[0]
 
@@ -132,15 +121,25 @@ def _mark_inexact(
 ) -> None:
     """Teachers often end on the same spot, such as the budget. Each later mark there moves a little to the right."""
     for x, summary in points.items():
-        for outcome in summary.endings:
-            style = _mark_style(_MARKS.get(outcome, _FAILED)[0], look.colour)
-            if outcome == "budget" or outcome in NEVER_EXACT:
-                for end in map(float, summary.ended_at(outcome)):
-                    ax.plot([x], [end], transform=ax.transData + _aside(ax, marked[x, end]), **style)
-                    marked[x, end] += 1
-            elif outcome != "exact":  # its count means nothing, so it goes on the bottom edge
+        for ends, (marker, _) in _marks_of(summary):
+            style = _mark_style(marker, look.colour)
+            for end in map(float, ends):
+                ax.plot([x], [end], transform=ax.transData + _aside(ax, marked[x, end]), **style)
+                marked[x, end] += 1
+            if not ends:  # its count means nothing, so it goes on the bottom edge
                 ax.plot([x], [0.025], transform=ax.get_xaxis_transform() + _aside(ax, marked[x, None]), **style)
                 marked[x, None] += 1
+
+
+def _marks_of(summary: Summary) -> Iterator[tuple[list[int], tuple[str, str]]]:
+    """For each way in which trials were not exact: their counts, or none if they are left out, and their mark."""
+    for ending in summary.endings:
+        if ending in FINISHED and ending != "exact":
+            yield summary.ended_at(ending), _MARKS[ending]
+        if summary.cut_short[ending]:
+            yield summary.ended_at(ending), (CUT_SHORT_MARK, CUT_SHORT_LABEL)
+        if summary.left_out[ending]:
+            yield [], _MARKS.get(ending, _FAILED)
 
 
 def _aside(ax: Axes, steps: int) -> ScaledTranslation:
@@ -174,32 +173,6 @@ def _draw_reference(ax: Axes, reference: Reference, first: float, last: float) -
     if inside.any():
         ax.plot(xs[inside], ys[inside], color=GREY, linestyle=":", linewidth=1, zorder=3)
         _write(ax, f"${reference.tex}$", xs[inside][-1], ys[inside][-1], color=GREY, fontsize="small")
-
-
-def _label_sizes(ax: Axes, sizes: Sizes, margin: float) -> None:
-    places = sorted(sizes.of_task.values())
-    span = places[-1] - places[0]
-    ax.set_xlim(places[0] - 0.04 * span, places[-1] + margin * span)
-    ticks = MaxNLocator(integer=all(x % 1 == 0 for x in places)).tick_values(places[0], places[-1])
-    ax.set_xticks([x for x in ticks if places[0] <= x <= places[-1]])
-    ax.set_xlabel(plain(sizes.name))
-
-
-def _label_tasks(ax: Axes, tasks: list[str]) -> None:
-    short = [PurePath(task).name if _is_path(task) else task for task in tasks]
-    names = [name if len(name) <= 40 else f"{name[:15]}...{name[-22:]}" for name in short]
-    names = names if len(set(names)) == len(tasks) else tasks
-    crowded = 0.7 * font_inches() * sum(map(len, names)) > inches_wide(ax)
-    slant: dict[str, Any] = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    ax.set_xticks(range(len(tasks)), [plain(name) for name in names], **slant)
-    ax.set_xlim(-0.5, len(tasks) - 0.5)
-    for border in range(1, len(tasks)):
-        ax.axvline(border - 0.5, color="0.85", linewidth=0.8)
-
-
-def _is_path(task: str) -> bool:
-    """A spec may hold slashes too, in its options. The registry cannot tell, since a plugin need not be loaded."""
-    return not re.match(r"[\w-]{2,}:", task)  # one letter is a Windows drive
 
 
 def _write(ax: Axes, text: str, x: float, y: float, **style: Any) -> None:

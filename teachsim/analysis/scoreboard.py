@@ -2,8 +2,9 @@
 
 import math
 import textwrap
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,10 +12,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from teachsim.analysis.bands import median_interval
+from teachsim.analysis.counts import censoring_note
 from teachsim.analysis.estimates import median_with_interval
 from teachsim.analysis.style import GREY, Look, plain, teacher_looks
 from teachsim.analysis.summary import ENDINGS, MEDIAN, Cell, Summary, summarise
-from teachsim.analysis.table import ROUNDED, aligned
+from teachsim.analysis.table import ROUNDED, aligned, cut_short_note
 
 _WIDTH = 120
 
@@ -28,13 +30,14 @@ class Score:
     low: int | None = None
     high: int | None = None
     beyond: int | None = None
-    """The budget, where the median lies past it."""
+    """The count at which the last trial was censored, where the median lies past it."""
     probes: int | None = None
     schedule: str = ""
     endings: str = ""
     refusal: str | None = None
     is_bound: bool = False
     """Whether the median was rounded up to a check."""
+    cut_short: Counter[str] = field(default_factory=Counter)
 
 
 Board = Mapping[Cell, Score]
@@ -60,7 +63,12 @@ def _score(summary: Summary) -> Score:
         schedule="each batch" if summary.is_rounded and summary.schedule == "every" else summary.schedule,
         endings=", ".join(f"{summary.endings[ending]} {ending}" for ending in ENDINGS if summary.endings[ending]),
         is_bound=median != summary.earliest.quantile(MEDIAN),
+        cut_short=summary.cut_short,
     )
+
+
+def _cut_short(board: Board) -> Counter[str]:
+    return sum((score.cut_short for score in board.values()), Counter[str]())
 
 
 def _rank(score: Score) -> tuple[float, bool, bool]:
@@ -82,6 +90,7 @@ def scoreboard_table(board: Board) -> str:
         "The order is that of the medians. Where two intervals overlap, it may be due to chance or to the checks.",
     ]
     notes += [ROUNDED] if any(score.is_bound for score in board.values()) else []
+    notes += [cut_short_note(_cut_short(board))] if _cut_short(board) else []
     reasons: dict[str, list[str]] = {}
     for cell, score in board.items():
         if score.refusal is not None:
@@ -120,9 +129,11 @@ def plot_scoreboard(board: Board) -> Axes:
             for place, teacher in enumerate(teachers):
                 if (cell := Cell(task, learner, teacher)) in board:
                     _draw(ax, place, board[cell], looks[teacher])
+    censoring = censoring_note(_cut_short(board))
     figure.supxlabel(
         "Samples until exact: median and 95% interval\n"
-        "Triangle: past the budget. Dotted: no upper end. Hollow: rounded up to a check.",
+        "Triangle: past the budget. Dotted: no upper end. Hollow: rounded up to a check."
+        + ("\n" + textwrap.fill(f"Some trials are {censoring}.", 90) if censoring else ""),
         fontsize="small",
     )
     first: Axes = grid[0, 0]

@@ -1,15 +1,17 @@
 """The plots of the share of runs that are exact: by n samples, and at n samples."""
 
+from bisect import bisect_right
 from collections import Counter
 
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from teachsim.analysis.bands import band, binomial_interval
-from teachsim.analysis.checkpoints import states_at, tracks
-from teachsim.analysis.counts import NEVER_EXACT
-from teachsim.analysis.panel import finish, left_edge, right_edge, teachers_of
+from teachsim.analysis.checkpoints import cut_tracks, share_of, tracks, weighted_states, with_checkpoints
+from teachsim.analysis.counts import CUT_SHORT, NEVER_EXACT
+from teachsim.analysis.panel import Series, finish, left_edge, mark_cut_short, panel_of, right_edge
 from teachsim.analysis.style import legend_key, new_axes
 from teachsim.core.exceptions import InputError
 
@@ -19,20 +21,31 @@ NEEDS_FULL_RUNS = (
 )
 
 
-def plot_exact_by(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95) -> Axes:
+def plot_exact_by(
+    frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95, x: str | None = None
+) -> Axes:
     """For one task and learner, each teacher's Kaplan-Meier curve with its pointwise band.
 
     The solid curve is the share proved exact. Where checks were several samples apart, a dotted one is the share
-    that may have been exact.
+    that may have been exact. A plus marks each count at which a run was cut short.
+
+    Args:
+        frame: Trials, as ``teachsim.load`` gives them.
+        ax: The axes to draw on. By default they are new.
+        confidence: The chance that the band holds the true share at any one count.
+        x: An option, such as ``"width"``. There is then a curve for each of its values.
+
+    Returns:
+        The axes.
     """
-    teachers = teachers_of(frame)
-    bands = [band(series.summary, confidence) for series in teachers]
+    panel = panel_of(frame, x)
+    bands = [band(series.summary, confidence) for series in panel.curves]
     right = right_edge(points[-1].samples for points in bands if points)
     ax = new_axes() if ax is None else ax
     handles = []
-    for series, points in zip(teachers, bands, strict=True):
+    for series, points in zip(panel.curves, bands, strict=True):
         summary, (colour, marker) = series.summary, series.look
-        if points and summary.curve.horizon is None:
+        if points and summary.curve.horizon not in summary.curve.censored:
             points.append(points[-1]._replace(samples=max(points[-1].samples, min(summary.budget, int(right)))))
         xs, shares = [float(point.samples) for point in points], [point.share_exact for point in points]
         lows, highs = [point.low for point in points], [point.high for point in points]
@@ -43,59 +56,78 @@ def plot_exact_by(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: fl
         handles += ax.step(xs, shares, where="post", color=colour, marker=marker, markevery=marked, label=label)
         if summary.is_rounded:
             ax.step(xs, [point.share_possibly_exact for point in points], ":", where="post", color=colour, linewidth=1)
-        if summary.curve.horizon is not None:
+        if summary.outcomes["budget"]:
             ax.plot(xs[-1:], shares[-1:], ">", color=colour, markerfacecolor="white", markersize=8)
-    if any(series.summary.outcomes["budget"] for series in teachers):
+        cuts = (samples for ending in CUT_SHORT for samples in summary.ended_at(ending))
+        mark_cut_short(ax, ((float(samples), summary.curve.share_by(samples)) for samples in cuts), colour)
+    if any(series.summary.outcomes["budget"] for series in panel.curves):
         handles.append(legend_key(ax, "out of budget", marker=">", fillstyle="none"))
-    if any(series.summary.is_rounded for series in teachers):
+    if any(series.summary.is_rounded for series in panel.curves):
         handles.append(legend_key(ax, "perhaps exact since the last check", linestyle=":", linewidth=1))
     _scale_shares(ax, "by", confidence)
-    curves = [series.summary.earliest for series in teachers]
+    curves = [series.summary.earliest for series in panel.curves]
     ends = (count for curve in curves for count in (*(step.samples for step in curve.steps), *curve.censored))
-    finish(ax, frame, handles, right, left_edge(ends))
+    finish(ax, panel, handles, right, left_edge(ends))
     return ax
 
 
-def plot_exact_at(frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95) -> Axes:
+def plot_exact_at(
+    frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95, x: str | None = None
+) -> Axes:
     """For one task and learner, the share of runs whose hypothesis after n samples is exact, at each checkpoint.
 
     Only trials with ``stop="budget"`` count. The axes are in samples and in shares from 0 to 1, so a bound
     can be drawn over them with ``ax.plot``.
+
+    Args:
+        frame: Trials, as ``teachsim.load`` gives them.
+        ax: The axes to draw on. By default they are new.
+        confidence: The chance that the band holds the true share at any one count.
+        x: An option, such as ``"width"``. There is then a curve for each of its values.
+
+    Returns:
+        The axes.
     """
-    teachers = teachers_of(frame)
-    cells = [tracks(full_runs(series.summary.trials)) for series in teachers]
-    if not any(cells):
+    panel = panel_of(frame, x)
+    if (runs := full_runs(frame)).empty:
         raise InputError(NEEDS_FULL_RUNS)
-    counts = {samples for cell in cells for track in cell for samples in track}
+    counts = {samples for track in (*tracks(runs), *(trial.track for trial in cut_tracks(runs))) for samples in track}
     ax = new_axes() if ax is None else ax
-    handles, any_undecided = [], False
-    for series, cell in zip(teachers, cells, strict=True):
-        trials, (colour, marker) = series.summary.trials, series.look
-        found = states_at(cell, (samples for samples in counts if samples <= series.summary.budget))
-        tallies = [(float(samples), Counter(state.verdict for state in states)) for samples, states in found]
-        xs, exact = [x for x, _ in tallies], [tally["exact"] for _, tally in tallies]
-        # A run that failed or is undecided may or may not be exact, and the band allows for both.
-        total = len(cell) + series.summary.failures.total()
-        lows = [binomial_interval(hits, total, confidence)[0] for hits in exact]
-        highs = [binomial_interval(total - tally["refuted"], total, confidence)[1] for _, tally in tallies]
-        ax.fill_between(xs, lows, highs, color=colour, alpha=0.13, linewidth=0)
-        unfit = Counter({"not run to the budget with checkpoints": (trials["outcome"] != "error").sum() - len(cell)})
-        label = series.label(len(cell), series.summary.failures + unfit)
-        shares = [hits / len(cell) for hits in exact]
-        handles += ax.plot(xs, shares, color=colour, marker=marker, markersize=4, label=label)
-        if any(tally["undecided"] for _, tally in tallies):
-            any_undecided = True
-            ax.plot(xs, [1 - tally["refuted"] / len(cell) for _, tally in tallies], ":", color=colour)
-    if any_undecided:
+    drawn = [_draw_share_at(ax, series, counts, confidence) for series in panel.curves]
+    handles = [line for line, _ in drawn]
+    if any(is_undecided for _, is_undecided in drawn):
         handles.append(legend_key(ax, "exact or undecided", linestyle=":"))
     _scale_shares(ax, "at", confidence)
-    finish(ax, frame, handles, right_edge(counts))
+    finish(ax, panel, handles, right_edge(counts))
     return ax
+
+
+def _draw_share_at(ax: Axes, series: Series, counts: set[int], confidence: float) -> tuple[Line2D, bool]:
+    """The curve, and whether any of its runs was undecided."""
+    summary, (colour, marker) = series.summary, series.look
+    runs = full_runs(summary.trials)
+    cut = cut_tracks(runs)
+    found = dict(weighted_states(tracks(runs), cut, (samples for samples in counts if samples <= summary.budget)))
+    xs, shares = [float(samples) for samples in found], [share_of("exact", states) for states in found.values()]
+    # A run that failed, is undecided or was cut short before may or may not be exact, and the band allows for both.
+    tallies = [Counter(state.verdict for state, _ in states) for states in found.values()]
+    total = len(runs) + summary.failures.total()
+    lows = [binomial_interval(tally["exact"], total, confidence)[0] for tally in tallies]
+    highs = [binomial_interval(total - tally["refuted"], total, confidence)[1] for tally in tallies]
+    ax.fill_between(xs, lows, highs, color=colour, alpha=0.13, linewidth=0)
+    unfit = Counter({"not run to the budget with checkpoints": len(summary.trials) - total})
+    label = series.label(len(runs), summary.failures + unfit)
+    [line] = ax.plot(xs, shares, color=colour, marker=marker, markersize=4, label=label)
+    last_seen = (bisect_right(xs, trial.until) - 1 for trial in cut)
+    mark_cut_short(ax, ((xs[place], shares[place]) for place in last_seen if place >= 0), colour)
+    if is_undecided := any(tally["undecided"] for tally in tallies):
+        ax.plot(xs, [1 - share_of("refuted", states) for states in found.values()], ":", color=colour)
+    return line, is_undecided
 
 
 def full_runs(frame: pd.DataFrame) -> pd.DataFrame:
     """The trials that tell whether they were exact at a fixed n."""
-    return frame[(frame["stop"] == "budget") & frame["checkpoints"].notna() & (frame["outcome"] != "error")]
+    return with_checkpoints(frame[frame["stop"] == "budget"])
 
 
 def _scale_shares(ax: Axes, when: str, confidence: float) -> None:

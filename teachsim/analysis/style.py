@@ -1,5 +1,6 @@
 """What all plots share: a look for each teacher, users' text, and the files that a figure is saved as."""
 
+import itertools
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
@@ -15,6 +17,7 @@ from matplotlib.transforms import ScaledTranslation
 from teachsim.files.writing import replacing
 
 GREY = "0.35"
+MARKERS = "osDPphX*"
 
 
 class Look(NamedTuple):
@@ -51,6 +54,12 @@ def teacher_looks(teachers: Iterable[str]) -> dict[str, Look]:
         free = (look for look in choices if look not in looks.values())
         looks[teacher] = _BUILT_IN.get(teacher) or next(free, choices[0])
     return looks
+
+
+def ordered_looks(count: int) -> list[Look]:
+    """For the values of an option, in order: from dark to light, so that the order shows in grey too."""
+    colours = (matplotlib.colormaps["viridis"](0.85 * place / max(count - 1, 1)) for place in range(count))
+    return [Look(to_hex(colour), marker) for colour, marker in zip(colours, itertools.cycle(MARKERS))]
 
 
 def looks_in(frame: pd.DataFrame) -> dict[str, Look]:

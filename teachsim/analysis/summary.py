@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from teachsim.analysis.counts import COUNTED, Count, counts_of
+from teachsim.analysis.counts import FINISHED, Count, counts_of
 from teachsim.analysis.survival import Curve, kaplan_meier
 from teachsim.core.exceptions import InputError
 from teachsim.sweeps.schedules import unequal_schedules
 
 LOWER, MEDIAN, UPPER = Fraction(1, 4), Fraction(1, 2), Fraction(3, 4)
 FAILURES = ("timeout", "crashed", "raised")
-ENDINGS = (*COUNTED, "undecided", *FAILURES)
+ENDINGS = (*FINISHED, "undecided", *FAILURES, "interrupted")
 """The outcomes, with ``error`` split by its kind."""
 
 
@@ -47,7 +47,9 @@ class Summary:
     @cached_property
     def earliest(self) -> Curve:
         """The share that would be exact if each had become so just after the last check that refuted it."""
-        return kaplan_meier(count.at_earliest() if count.is_rounded else count for count in self.counts)
+        curve = kaplan_meier(count.at_earliest() if count.is_rounded else count for count in self.counts)
+        # A trial that moves to before a censored one loses its part of that one's weight.
+        return curve.at_least(self.curve) if self.cut_short else curve
 
     @cached_property
     def is_rounded(self) -> bool:
@@ -79,18 +81,28 @@ class Summary:
         ends = zip(self.trials["outcome"], self.trials["failure"].fillna("raised"), strict=True)
         return Counter(failure if outcome == "error" else outcome for outcome, failure in ends)
 
+    @cached_property
+    def cut_short(self) -> Counter[str]:
+        """The trials that timed out or were interrupted, and are censored at their last known counts."""
+        return Counter(count.outcome for count in self.counts if count.is_cut_short)
+
     @property
     def left_out(self) -> Counter[str]:
-        """The trials that failed or were undecided."""
-        return Counter({ending: count for ending, count in self.endings.items() if ending not in COUNTED})
+        """The trials that failed, were undecided, or were cut short and kept no count."""
+        return Counter({ending: n for ending, n in self.endings.items() if ending not in FINISHED}) - self.cut_short
 
     @property
     def failures(self) -> Counter[str]:
-        return Counter({ending: count for ending, count in self.endings.items() if ending in FAILURES})
+        return Counter({ending: count for ending, count in self.left_out.items() if ending != "undecided"})
 
     def ended_at(self, outcome: str) -> list[int]:
-        """The different counts at which trials ended with this outcome."""
-        return sorted({int(count) for count in self.trials["samples"][self.trials["outcome"] == outcome]})
+        """The different counts at which trials ended with this outcome, which is one of ``COUNTED``."""
+        ends = zip(self.counts, self.trials["samples"].tolist(), strict=True)
+        return sorted({int(samples) for count, samples in ends if count.outcome == outcome})
+
+
+def all_cut_short(summaries: Iterable[Summary]) -> Counter[str]:
+    return sum((summary.cut_short for summary in summaries), Counter[str]())
 
 
 def summarise(frame: pd.DataFrame) -> dict[Cell, Summary]:

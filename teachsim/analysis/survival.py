@@ -1,12 +1,12 @@
-"""The share of trials that are exact by n samples, when some of them ran out of budget."""
+"""The share of trials that are exact by n samples, when some of them ran out of budget or of time."""
 
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from teachsim.analysis.counts import COUNTED, Count
+from teachsim.analysis.counts import COUNTED, CUT_SHORT, Count
 
 
 @dataclass(frozen=True)
@@ -24,12 +24,20 @@ class Curve:
     """The trials that count."""
     never_exact: int
     censored: Mapping[int, int]
-    """How many trials ran out of budget at each count."""
+    """How many trials ran out of budget, or were cut short, at each count."""
 
     @property
     def horizon(self) -> int | None:
-        """The largest count at which a trial ran out of budget."""
-        return max(self.censored, default=None)
+        """The largest count at which a trial was censored or exact. None if no trial was censored."""
+        return max([*self.censored, *(step.samples for step in self.steps)]) if self.censored else None
+
+    def at_least(self, other: "Curve") -> "Curve":
+        """This curve, raised to the other wherever that is higher."""
+        steps: list[Step] = []
+        for step in sorted([*self.steps, *other.steps], key=lambda step: (step.samples, -step.share_exact)):
+            if not steps or step.share_exact > steps[-1].share_exact:
+                steps.append(step)
+        return replace(self, steps=tuple(steps))
 
     def quantile(self, share: Fraction) -> int | None:
         """The fewest samples by which this share of the trials is exact. None if that is not reached."""
@@ -54,12 +62,12 @@ class Curve:
 def kaplan_meier(counts: Iterable[Count]) -> Curve:
     """The Kaplan-Meier estimate, in exact arithmetic, with each exact trial at the most that it can need.
 
-    A trial that ran out of budget is censored there. One that is stalled or unrealizable stays at risk for ever:
-    censoring it would credit it with the later successes of the others.
+    A trial that ran out of budget, or was cut short, is censored there. One that is stalled or unrealizable stays at
+    risk for ever: censoring it would credit it with the later successes of the others.
     """
     counted = [count for count in counts if count.outcome in COUNTED]
     exact = Counter(int(count.most) for count in counted if count.outcome == "exact")
-    censored = Counter(int(count.least) - 1 for count in counted if count.outcome == "budget")
+    censored = Counter(int(count.least) - 1 for count in counted if count.outcome in ("budget", *CUT_SHORT))
     total = len(counted)
     steps, at_risk, inexact = [], total, Fraction(1)
     for samples in sorted({*exact, *censored}):

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import fields
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from teachsim.core.exceptions import InputError
 from teachsim.core.specs import Spec, format_value, read_value
@@ -81,7 +81,7 @@ def _names(pieces: Iterable[Mapping[str, Value]]) -> Iterable[str]:
     return dict.fromkeys(name for piece in pieces for name in piece)
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[int | float]:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 

@@ -18,8 +18,12 @@ GRIDS = {
 SPREAD, TIED = stats.geom(1 / 40), stats.geom(0.4)
 
 
-def observed(needed, grid="every", budget=10_000, time_limit=None):
-    """What trials that need so many samples leave behind. The slowest time out, which is the worst case."""
+def observed(needed, grid="every", budget=10_000, time_limit=None, cut_within=None):
+    """What trials that need so many samples leave behind.
+
+    Past ``time_limit`` they are lost, which is the worst case. With ``cut_within``, each trial is cut short at a
+    random count below that, and keeps the count of its last check.
+    """
     checks = np.append(GRIDS[grid][GRIDS[grid] < budget], budget)
     after = np.searchsorted(checks, needed)
     columns = {
@@ -31,6 +35,12 @@ def observed(needed, grid="every", budget=10_000, time_limit=None):
     lost = needed > (time_limit or np.inf)
     for name, value in {"outcome": "error", "samples": np.nan, "last_inexact_at": np.nan, "failure": "timeout"}.items():
         columns[name][lost] = value
+    if cut_within:
+        cuts = np.random.default_rng(cut_within).integers(cut_within, size=needed.shape)
+        last_check = checks[np.searchsorted(checks, cuts, side="right") - 1]
+        cut = last_check < np.minimum(needed, budget)
+        columns["outcome"][cut], columns["failure"][cut] = "error", "timeout"
+        columns["samples"][cut] = columns["last_inexact_at"][cut] = last_check[cut]
     study, seed = np.indices(needed.shape)
     columns |= {"task": study.astype(str), "seed": seed}
     settings = {"learner": "l", "teacher": "a", "budget": budget, "schedule": "every", "stop": "first-exact"}
@@ -54,6 +64,8 @@ ESTIMATES = {
     "coarse": (SPREAD, {"grid": "by 50"}),
     "coarse and censored": (SPREAD, {"grid": "doubling", "budget": 50}),
     "slowest lost": (SPREAD, {"time_limit": 45}),
+    "cut short": (SPREAD, {"cut_within": 100}),
+    "coarse and cut short": (SPREAD, {"grid": "by 20", "cut_within": 100}),
 }
 
 
@@ -76,6 +88,9 @@ TESTS = {
     "one rounded": (SPREAD, {"grid": "by 50"}, {}),
     "two grids": (SPREAD, {"grid": "by 20"}, {"grid": "by 50", "budget": 120}),
     "slowest lost": (SPREAD, {"time_limit": 45}, {}),
+    "both cut short": (SPREAD, {"cut_within": 100}, {"cut_within": 101}),
+    "one cut short": (SPREAD, {"cut_within": 40}, {}),
+    "cut short on two grids": (SPREAD, {"grid": "by 20", "cut_within": 100}, {"grid": "by 50"}),
 }
 
 
@@ -96,6 +111,13 @@ def test_unequal_numbers_and_seeds_that_share_a_task_keep_the_size(ours, theirs,
     common, *own = np.random.default_rng(0).normal(size=(3, 400, theirs))
     first, second = (SPREAD.ppf(stats.norm.cdf(shared**0.5 * common + (1 - shared) ** 0.5 * noise)) for noise in own)
     assert_rare(p_values(observed(first[:, :ours]), observed(second)) <= 0.05)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("ours", "theirs"), [(4, 40), (40, 4), (10, 100), (100, 10)])
+def test_unequal_numbers_keep_the_size_when_one_side_is_cut_short(ours, theirs):
+    first, second = (SPREAD.rvs((400, seeds), random_state=seeds) for seeds in (ours, theirs))
+    assert_rare(p_values(observed(first, cut_within=40), observed(second)) <= 0.05)
 
 
 @pytest.mark.parametrize("grid", ["every", "geometric"])

@@ -1,4 +1,5 @@
 import html
+import json
 import re
 import shlex
 
@@ -84,7 +85,7 @@ def test_a_missing_store_is_named(cli, command):
 
 
 def test_an_experiment_has_a_report_and_export_says_what_it_wrote(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("teachsim.analysis.report.plan_plots", lambda frame: [])  # drawing is slow, and tested above
+    monkeypatch.setattr("teachsim.analysis.report.plan_plots", lambda frame, x: [])  # drawing is slow, and tested above
     experiment = Experiment("mine", tmp_path, jobs=1)
     experiment.run([(experiment.cell("point:d=2", "perceptron", "iid"), [0])])
     assert cli("report", tmp_path)[0] == 0
@@ -100,3 +101,22 @@ def test_a_sweep_warns_of_unequal_schedules_before_it_runs(monkeypatch, capsys):
     assert 'schedule = "every"' in capsys.readouterr().err
     teachsim.sweep("s", schedule="every", **grid)
     assert not capsys.readouterr().err
+
+
+def test_a_study_of_an_option_takes_one_command_for_each_question(cli, tmp_path, monkeypatch):
+    study = 'tasks = ["point:d=3"]\nlearners = [{name = "winnow", alpha = [2, 1.5]}]\nteachers = ["iid"]\nseeds = 4'
+    (tmp_path / "study.toml").write_text(study)
+    cli("sweep", "study.toml", "--out", "s", "--jobs", 1)
+    status, printed, _ = cli("compare", "s", "alpha=3/2", "winnow")
+    assert status == 0 and "first:   winnow:alpha=1.5" in printed and "adjusted p" in printed
+    [test] = json.loads(cli("compare", "s", "alpha=1.5", "alpha=2", "--json")[1])
+    assert (test["learner"], test["second"]) == (None, "winnow:alpha=2") and 0 < test["p_value"] <= 1
+
+    status, _, message = cli("plot", "s", "--x", "alfa")
+    assert status == 2 and "did you mean 'alpha'" in message and not (tmp_path / "s/plots").exists()
+    monkeypatch.setattr("teachsim.analysis.pages.Plot.pages", lambda plot: [])  # drawing is slow, and tested above
+    assert "add --x alpha" in cli("plot", "s")[2]
+    assert cli("report", "s", "--x", "alpha")[0] == 0
+    page = (tmp_path / "s/report.html").read_text(encoding="utf-8")
+    assert "Samples against alpha" in page and ">alpha=1.5</td>" in page and "Growth in alpha" in page
+    assert blocks(page)[0].startswith(study) and blocks(page)[-1].endswith("report s --x alpha")
