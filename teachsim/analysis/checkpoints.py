@@ -7,13 +7,11 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 import pandas as pd
-
-from teachsim.analysis.counts import counts_of
 
 T = TypeVar("T")
 NEARLY_EXACT = Fraction(1, 10_000)
+_STOPPED = ("stopped at the time limit", "interrupted")
 
 
 class State(NamedTuple):
@@ -43,29 +41,37 @@ Weighted = list[tuple[State, Fraction]]
 
 def tracks(trials: pd.DataFrame) -> list[Track]:
     """Of the trials that have checkpoints, and neither failed nor were cut short."""
-    found = []
-    for outcome, points, total in zip(trials["outcome"], trials["checkpoints"], trials["total_samples"], strict=True):
-        if outcome not in ("error", "interrupted") and isinstance(points, list):
-            track = _track(points)
-            track.setdefault(int(total), State("refuted", None))  # an unrealizable trial ends with no hypothesis
-            found.append(track)
+    trials = with_checkpoints(trials)
+    finished = trials[~_are_cut_short(trials)]
+    found = [_track(points) for points in finished["checkpoints"]]
+    for track, total in zip(found, finished["total_samples"], strict=True):
+        track.setdefault(int(total), State("refuted", None))  # an unrealizable trial ends with no hypothesis
     return found
 
 
 def cut_tracks(trials: pd.DataFrame) -> list[CutTrack]:
     """Of the trials that have checkpoints, and were cut short."""
-    return [
-        CutTrack(track := _track(points), max([int(count.least) - 1, *track]))
-        for count, points in zip(counts_of(trials), trials["checkpoints"], strict=True)
-        if count.is_cut_short and isinstance(points, list)
-    ]
+    trials = with_checkpoints(trials)
+    cut = trials[_are_cut_short(trials)]
+    pairs = zip(map(_track, cut["checkpoints"]), cut["samples"], strict=True)
+    return [CutTrack(track, max([int(samples), *track])) for track, samples in pairs]
 
 
 def with_checkpoints(frame: pd.DataFrame) -> pd.DataFrame:
     """The trials that give a track of either kind."""
-    is_cut_short = np.array([count.is_cut_short for count in counts_of(frame)], bool)
-    ran_through = ~frame["outcome"].isin(["error", "interrupted"])
-    return frame[frame["checkpoints"].notna() & (ran_through | is_cut_short)]
+    is_usable = ~frame["outcome"].isin(["error", "interrupted"]) | _are_cut_short(frame)
+    return frame[frame["checkpoints"].notna() & is_usable]
+
+
+def _are_cut_short(trials: pd.DataFrame) -> pd.Series:
+    before_exact = (trials["outcome"].eq("interrupted") | trials["failure"].eq("timeout")) & trials["samples"].notna()
+    return before_exact | are_cut_short_after_exact(trials)
+
+
+def are_cut_short_after_exact(trials: pd.DataFrame) -> pd.Series:
+    """Such a trial's count is known, but not whether it would have stayed exact. Only its message tells."""
+    was_stopped = trials["message"].map(lambda message: str(message).startswith(_STOPPED)).astype(bool)
+    return trials["outcome"].eq("exact") & trials["stop"].eq("budget") & was_stopped
 
 
 def states_at(cell: list[Track], counts: Iterable[int]) -> Iterator[tuple[int, list[State]]]:

@@ -69,7 +69,7 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None, *, x: str | Non
         last_seen = (max(trial.track.items()) for trial in short if trial.track)
         mark_cut_short(ax, ((float(n), height(s)) for n, s in last_seen), colour)
         medians = {float(samples): height(state) for samples, state in median_states(whole, short).items()}
-        label = series.label(len(cell), series.summary.failures, *_count_nearly_exact(cell))
+        label = series.label_of_checkpoints(len(cell), series.summary.failures, *_count_nearly_exact(cell))
         handles.append(_draw(ax, medians, floor, colour, marker=marker, markersize=4, label=label, zorder=4))
 
     ax.set_yscale("log")

@@ -91,7 +91,8 @@ def plan_plots(frame: pd.DataFrame, x: str | None = None) -> list[Plot]:
         Plot(
             "exact-at",
             "Share of runs exact at n samples",
-            "The hypothesis held after n samples, with pointwise 95% bands. A run that ended keeps its last verdict.",
+            "The hypothesis held after n samples, with pointwise 95% bands. A run that ended keeps its last verdict, "
+            "and one that was cut short is censored.",
             full,
             plot_exact_at,
             note(full, NEEDS_FULL_RUNS),

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import StrMethodFormatter, SymmetricalLogLocator
 
 from teachsim.analysis.axes import Axis, find_axis
+from teachsim.analysis.checkpoints import are_cut_short_after_exact
 from teachsim.analysis.counts import tally
 from teachsim.analysis.style import MARKERS, Look, add_legend, legend_key, looks_in, ordered_looks, plain
 from teachsim.analysis.summary import Cell, Summary, summarise, warn_of_schedules
@@ -36,6 +37,10 @@ class Series(NamedTuple):
         if left_out:
             parts.append(f"left out: {tally(left_out)}")
         return _wrapped(f"{self.name} ({'; '.join(parts)})", 64)
+
+    def label_of_checkpoints(self, trials: int, left_out: Counter[str], *remarks: str) -> str:
+        stopped = are_cut_short_after_exact(self.summary.trials).sum()
+        return self.label(trials, left_out, *remarks, *([f"{stopped:,} censored after being exact"] if stopped else []))
 
 
 class Panel(NamedTuple):
@@ -110,7 +115,8 @@ def finish(ax: Axes, panel: Panel, handles: list[Line2D], right: float, left: fl
         ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.set_xlabel("samples, n")
     ax.set_title(_wrapped(panel.title, 50), fontsize="medium")
-    if any(series.summary.cut_short for series in panel.curves):
+    is_marked = any(line.get_marker() == CUT_SHORT_MARK for line in ax.lines)
+    if is_marked or any(series.summary.cut_short for series in panel.curves):
         handles = [*handles, legend_key(ax, CUT_SHORT_LABEL.replace("\n", " "), marker=CUT_SHORT_MARK, markersize=9)]
     add_legend(ax, handles, below=True)
 

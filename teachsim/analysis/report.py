@@ -71,7 +71,7 @@ def render_report(frame: pd.DataFrame, sweeps: Sequence[Mapping[str, Any]], fold
         endings=endings,
         outcomes=_outcomes(summaries, endings),
         tests=_tests(_pairs_of_teachers(summaries)),
-        value_tests=_tests(_pairs_of_values(axis, summaries), "value") if axis else [],
+        value_tests=_tests(_pairs_of_values(axis, summaries), "group") if axis else [],
         test_header=list(COMPARISON_HEADER),
         most_values=_MOST_VALUES,
         growth=_growth(frame, x) if has_sizes else [],

@@ -116,7 +116,7 @@ def _draw_share_at(ax: Axes, series: Series, counts: set[int], confidence: float
     highs = [binomial_interval(total - tally["refuted"], total, confidence)[1] for tally in tallies]
     ax.fill_between(xs, lows, highs, color=colour, alpha=0.13, linewidth=0)
     unfit = Counter({"not run to the budget with checkpoints": len(summary.trials) - total})
-    label = series.label(len(runs), summary.failures + unfit)
+    label = series.label_of_checkpoints(len(runs), summary.failures + unfit)
     [line] = ax.plot(xs, shares, color=colour, marker=marker, markersize=4, label=label)
     last_seen = (bisect_right(xs, trial.until) - 1 for trial in cut)
     mark_cut_short(ax, ((xs[place], shares[place]) for place in last_seen if place >= 0), colour)

@@ -17,7 +17,7 @@ from matplotlib.transforms import ScaledTranslation
 from teachsim.files.writing import replacing
 
 GREY = "0.35"
-MARKERS = "osDPphX*"
+MARKERS = "osDphX*d"
 
 
 class Look(NamedTuple):

@@ -1,6 +1,7 @@
 """A trial that timed out or was interrupted is censored at its last known count, and every result says so."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,10 +10,17 @@ import pytest
 from scipy import stats
 
 from teachsim import analysis
+from teachsim.analysis.checkpoints import cut_tracks, tracks
+from teachsim.analysis.counts import counts_of
 from teachsim.analysis.report import render_report
 from teachsim.analysis.scoreboard import plot_scoreboard, scoreboard, scoreboard_table
 from teachsim.analysis.summary import Cell
 from teachsim.analysis.table import samples_table
+from teachsim.loop.options import Options
+from teachsim.loop.running import start_trial
+from teachsim.loop.setup import prepare
+from teachsim.sweeps.frame import to_frame
+from teachsim.sweeps.reports import TIME_LIMIT
 
 CAVEAT = "may depend on"
 
@@ -140,3 +148,19 @@ def test_nothing_is_drawn_past_the_last_trial_that_was_watched(trials):
     ends = {"a": [2, cut(4), cut(0)], "b": [2000]}
     frame = trials({name: list(map(with_checkpoints, own)) for name, own in ends.items()}, budget=16, stop="budget")
     assert max(curve(analysis.plot_exact_at(frame))) == max(curve(analysis.plot_error_mass(frame))) == 4
+
+
+def test_real_records_of_trials_that_were_stopped_before_and_after_they_were_exact():
+    def stopped_after(samples):
+        options = Options(budget=64, stop="budget", schedule="every", checkpoints="every")
+        trial = start_trial(prepare("point:d=2", "max-margin", "iid:skip=false", 0, options))
+        while trial.samples < samples:
+            trial.step()
+        return trial.record()
+
+    early, late = stopped_after(1), stopped_after(40)
+    assert (early.outcome, late.outcome) == ("interrupted", "exact")
+    frame = to_frame([early, replace(late, seed=1), replace(late, seed=2, message=f"{TIME_LIMIT} of 1 s")])
+    assert counts_of(frame)[0] == (early.samples + 1, math.inf, "interrupted")
+    assert not tracks(frame) and [trial.until for trial in cut_tracks(frame)] == [1, 40, 40]
+    assert "2 censored after being exact" in legend(analysis.plot_exact_at(frame))
