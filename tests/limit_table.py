@@ -79,6 +79,12 @@ CONSTANTS = {
     "transformer on words: Tokens of a training example, with no context": constant(
         "agents.neural.tokens.word_learners:MAX_ATTENDED"
     ),
+    "Proof file: Size in MiB": constant("checker.reading:MAX_BYTES") / 2**20,
+    "Proof file: Seconds of checking, unless --seconds says otherwise": constant("checker.reading:SECONDS"),
+    "Proof file: Steps of arithmetic for one output, as estimated beforehand": constant("checker.reading:MAX_WORK"),
+    "Proof file: Gates of two inputs": constant("checker.gates:MAX_GATES"),
+    "Proof file: Nodes and remembered results of one output's diagrams": constant("checker.diagrams:MAX_ENTRIES"),
+    "Proof file: Bits in the common denominator of a layer": constant("checker.reading:MAX_NUMBER_BITS"),
     "Conformance tester: Symbols and resets for one hypothesis": constant("agents.teachers.conformance:MAX_COST"),
     "Trial: Checkpoints": constant("loop.setup:MAX_CHECKPOINTS"),
     "Random DNF, CNF or Horn task: Terms or rules": constant("cube.tasks.boolean:MAX_TERMS"),

@@ -88,7 +88,7 @@ class Network(Function):
         for weights, bias in layers:
             table = [*items(weights, "a layer's weights", widths[-1]), items(bias, "a layer's bias")]
             (*rows, biases), denominator = integers(table, len(bias), "a layer", clock)
-            afford((sum(widths) + len(bias)) * scale.bit_length(), "scaling the network to integers")
+            afford((sum(widths) + len(bias)) * scale.bit_length() * 5, "scaling the network to integers")
             units = zip(map(list, zip(*rows, strict=True)), biases, strict=True)
             self.layers.append([(column, own_bias * scale) for column, own_bias in units])
             widths.append(len(bias))

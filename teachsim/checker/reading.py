@@ -9,7 +9,7 @@ from typing import Any
 
 MAX_BYTES = 1 << 26
 MAX_NUMBER_BITS = 1 << 14
-MAX_WORK = 4_000_000_000
+MAX_WORK = 20_000_000_000
 """Steps of arithmetic. Work that is known to take more is refused before it starts."""
 SECONDS = 600
 
@@ -120,11 +120,11 @@ def number(value: Any) -> int | Fraction:
 
 def integers(rows: list[Any], width: int, what: str, clock: Clock) -> tuple[list[list[int]], int]:
     """A table of numbers, each multiplied by their common denominator, and that denominator."""
-    afford(len(rows) * width * 1000, f"reading {what}")
+    afford(len(rows) * width * 5000, f"reading {what}")  # these two bound the memory
     table, scale = [list(map(number, items(row, f"a row of {what}", width))) for row in rows], 1
     for denominator in {entry.denominator for row in table for entry in row}:
         if (scale := math.lcm(scale, denominator)).bit_length() > MAX_NUMBER_BITS:
             raise TooLarge(f"the common denominator of {what} is past the limit of {MAX_NUMBER_BITS:,} bits")
-    afford(len(rows) * width * scale.bit_length(), f"scaling {what} to integers")
+    afford(len(rows) * width * scale.bit_length() * 5, f"scaling {what} to integers")
     clock.check()
     return [[entry.numerator * (scale // entry.denominator) for entry in row] for row in table], scale
