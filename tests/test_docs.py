@@ -27,3 +27,14 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], anchor
+
+
+@pytest.mark.slow
+def test_the_tutorials_study_of_width_runs_as_it_is_written(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    blocks = dict(re.findall(r"```(toml|sh)\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL))
+    (tmp_path / "width.toml").write_text(blocks["toml"])
+    sweep, plot, compare = (cli(*line.split()[1:]) for line in blocks["sh"].splitlines())
+    assert sweep[0] == plot[0] == compare[0] == 0
+    assert "<!-- width -->" in (tmp_path / "results/width/plots/samples.svg").read_text()
+    assert "second:  mlp:width=128" in compare[1] and compare[1].count("permutation") == 2
