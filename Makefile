@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run paper test test-slow test-differential test-gpu test-install lint bench setup links
+.PHONY: run paper test test-slow test-differential test-extras test-gpu test-install lint bench setup links
 
 run: setup
 	$(BIN)/python experiments/equivalence_queries.py
@@ -23,6 +23,10 @@ test-gpu: setup
 
 test-differential: setup
 	$(BIN)/pytest -q -n 2 -m differential
+
+test-extras: setup
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[lm,onnx,torch,test-extras]"
+	$(BIN)/pytest -q -n 2 -m extras
 
 test-install: setup
 	TEACHSIM_TEST_PYTHON=$(PYTHON) $(BIN)/pytest -q -m install

@@ -73,7 +73,7 @@ def _binary64(digits: str, clock: Clock) -> Fraction:
 
 def shown(value: Any, most: int = 60) -> str:
     """A part of the file for printing. It is escaped, so that it cannot pass for a line of the checker's own."""
-    spelled = json.dumps(value, default=str)
+    spelled = json.dumps(value, default=lambda exact: f"{exact.numerator}/{exact.denominator}")
     return spelled if len(spelled) <= most else spelled[:most] + " ..."
 
 
