@@ -39,6 +39,7 @@ from .registry.decorators import register_learner as register_learner
 from .registry.decorators import register_method as register_method
 from .registry.decorators import register_task as register_task
 from .registry.decorators import register_teacher as register_teacher
+from .sweeps.replaying import replay as replay
 from .sweeps.results import load as load
 from .sweeps.sweeping import sweep as sweep
 

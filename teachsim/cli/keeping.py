@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from teachsim.cli.support import users_code
 from teachsim.core.learner import Learner
+from teachsim.core.progress import counted
 from teachsim.files.writing import replacing
 from teachsim.loop.observers import Batch, Observer
 from teachsim.loop.trial import Trial
@@ -69,7 +70,7 @@ class Keeper(Observer):
                 print(f"warning: {self._path} was not written, as the learner had nothing to save yet", file=sys.stderr)
                 return
         if interrupted:
-            print(f"Saved the learner as it was after {samples:,} samples to {self._path}.", file=sys.stderr)
+            print(f"Saved {self._path}: the learner as it was after {counted(samples, 'sample')}.", file=sys.stderr)
 
     def close(self) -> None:
         if self._folder is not None:

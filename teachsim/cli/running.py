@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from teachsim.cli.interrupts import EXIT_STATUS, Listener
 from teachsim.cli.keeping import Keeper
@@ -20,6 +20,9 @@ from teachsim.loop.setup import Setup
 from teachsim.loop.trial import Trial
 from teachsim.replays.page import Reel, write_page
 
+if TYPE_CHECKING:
+    from teachsim.sweeps.replaying import StoredTrial
+
 
 class Plan(NamedTuple):
     """One trial to run, with the name that progress and the summary give it, and the files that it writes."""
@@ -28,6 +31,8 @@ class Plan(NamedTuple):
     setup: Setup
     save: str | None = None
     proof: str | None = None
+    stored: "StoredTrial | None" = None
+    """The sweep's trial that it should repeat."""
 
 
 class Group(NamedTuple):
@@ -86,6 +91,8 @@ class Runner:
         record = None
         try:
             while trial.outcome is None and not (listener.heard and trial.learner_at_rest):
+                if plan.stored and plan.stored.is_reached(trial):
+                    break
                 trial.step()
             if plan.proof is not None and not listener.heard:
                 record = keep_trial_proof(trial, trial.record(), plan.proof)
@@ -116,6 +123,11 @@ class Runner:
         if record.outcome == "error":
             self._failed = True
             print(f"error: {record.message}", file=sys.stderr)
+        notes = []
+        if plan.stored and not (self._listener.heard and trial.outcome is None):
+            notes = plan.stored.notes(record)
+            self._failed |= plan.stored.mismatch(record) is not None
+            print(*notes, file=sys.stderr)
         try:
             if keeper and record.outcome != "error":
                 keeper.save(interrupted=trial.outcome is None)
@@ -123,7 +135,7 @@ class Runner:
             if keeper:
                 keeper.close()
             if underway.recorder and self._replay:
-                self._reels.append(underway.recorder.reel(record, measure=may_measure))
+                self._reels.append(underway.recorder.reel(record, notes, may_measure))
                 write_page(self._reels, self._replay)
         trial.observers.clear()  # they refer to it, which would keep its diagrams alive
 

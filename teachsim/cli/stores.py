@@ -3,13 +3,14 @@
 import os
 import shlex
 import sys
+from contextlib import redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from teachsim.cli.support import writing
+from teachsim.cli.support import AsJson, Beside, Plugins, parse_beside, writing
 from teachsim.core.exceptions import InputError
 
 Folder = Annotated[str, typer.Argument(metavar="DIR", help="The folder that a sweep wrote to.")]
@@ -46,6 +47,33 @@ def sweep(
             print(f"error: {message}", file=sys.stderr)
         print("--retry-failed runs the failed trials again.", file=sys.stderr)
         raise typer.Exit(1)
+
+
+def replay(
+    folder: Folder,
+    out: Annotated[str, typer.Option(metavar="FILE.html", help="The page to write.")],
+    task: Annotated[str | None, typer.Option(help="The trial's task, if the store has several.")] = None,
+    learner: Annotated[str | None, typer.Option(help="Its learner, if the store has several.")] = None,
+    teacher: Annotated[str | None, typer.Option(help="Its teacher, if the store has several.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="Its seed. By default the first that is stored.")] = None,
+    beside: Beside = None,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a stored trial again, and write a page that shows each round. Exits with 1 if its counts differ."""
+    from teachsim.cli.running import Group, Plan, Runner
+    from teachsim.registry.plugins import load_plugins
+    from teachsim.sweeps.replaying import stored_trials
+    from teachsim.sweeps.store import Store
+
+    load_plugins(plugins)
+    choices = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}
+    with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
+        found = stored_trials(folder, choices, parse_beside(beside) or None)
+    with writing(page := Path(out).expanduser()):
+        make_room(page, Store(folder).path)
+    plans = [Plan(f"{one.setup.teacher.name}, seed {one.setup.seed}", one.setup, stored=one) for one in found]
+    raise typer.Exit(Runner(len(plans), as_json).run([Group(plans, str(page))]))
 
 
 class Format(StrEnum):

@@ -91,6 +91,11 @@ class Progress(Display):
         self.show(f"{text}  {self._label}".rstrip(), self._done / max(self._total, 1))
 
 
+def counted(number: int, unit: str) -> str:
+    """Such as ``1 round`` or ``1,024 rounds``."""
+    return f"{number:,} {unit}{'' if number == 1 else 's'}"
+
+
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(min(max(seconds, 0), 1e9)), 60)
     if minutes < 60:

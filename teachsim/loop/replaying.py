@@ -6,6 +6,7 @@ from typing import Any
 
 from teachsim.core.examples import Examples
 from teachsim.core.exceptions import InputError, unknown
+from teachsim.core.progress import counted
 from teachsim.loop.observers import Batch, Observer, error_flags
 from teachsim.loop.record import Record
 from teachsim.loop.trial import Trial
@@ -94,7 +95,7 @@ class Recorder(Observer):
             frames.append(replace(frames[-1], **skipped, size=0, shown=[]))
         about = {
             **{name: clipped(str(getattr(record, name))) for name in CHOICES},
-            "ending": f"{record.outcome} after {record.samples:,} samples",
+            "ending": f"{record.outcome} after {counted(record.samples, 'sample')}",
             "message": record.message and clipped(record.message),
             "measure": record.error_measure and clipped(record.error_measure),
             "endsUnfitted": not trial.learner_at_rest,

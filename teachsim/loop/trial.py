@@ -10,6 +10,7 @@ from teachsim.core.exceptions import Accepted, InputError, PieceError, Stalled, 
 from teachsim.core.hypothesis import as_hypothesis
 from teachsim.core.learner import Unrealizable
 from teachsim.core.per_output import UnrealizableOutput
+from teachsim.core.progress import counted
 from teachsim.core.spaces import BitCoded
 from teachsim.core.target import in_domain
 from teachsim.core.verdict import Status, Verdict
@@ -44,7 +45,7 @@ class Trial(ABC):
         self._transcript = Transcript(setup.task.piece, self.watcher) if setup.options.transcript else None
         self.observers: list[Observer] = [self._transcript] if self._transcript else []
         self._started = time.perf_counter()
-        self._accepted = False
+        self._accepted = self._observing = False
         self._certificate: list[dict[str, Any]] | None = None
         self._counts_when_exact: dict[str, Any] | None = None
         self._counts_when_inexact = vars(self.oracle.counts).copy(), self.watcher.last_inexact_at
@@ -59,12 +60,15 @@ class Trial(ABC):
 
     def status(self) -> str:
         """How far it has come and what it is doing, in words. Any thread may ask."""
-        if self._verifier_at_work.depth or self.outcome is not None:
+        if self._observing:
+            phase = "recording"
+        elif self._verifier_at_work.depth or self.outcome is not None:
             phase = "proving"
         else:
             phase = "training" if self._learner_at_work.depth else "choosing examples"
-        verdict = "no verdict yet" if self.last_check is None else "{} at {:,} samples".format(*self.last_check)
-        return f"{self.samples:,} of at most {self.setup.budget:,} samples, {self.rounds:,} rounds, {verdict}, {phase}"
+        check, most = self.last_check, counted(self.setup.budget, "sample")
+        verdict = "no verdict yet" if check is None else f"{check[0]} at {counted(check[1], 'sample')}"
+        return f"{self.samples:,} of at most {most}, {counted(self.rounds, 'round')}, {verdict}, {phase}"
 
     def run(self) -> Record:
         while self.outcome is None:
@@ -124,7 +128,7 @@ class Trial(ABC):
         """The outcome, the message and the counts. A trial that has not ended claims only what it has established."""
         if self.outcome is not None:
             return self.outcome, self.message, self._counts_when_exact or self._counts(brief)
-        message = f"interrupted in round {self.rounds:,}, with {self.samples:,} samples given"
+        message = f"interrupted in round {self.rounds:,}, with {counted(self.samples, 'sample')} given in all"
         if self._counts_when_exact is not None:
             return "exact", message, self._counts_when_exact
         counts, refuted_at = self._counts_when_inexact
@@ -154,7 +158,9 @@ class Trial(ABC):
         """Announce examples that have been counted. They make one new round, a round each, or with 0 join the last."""
         self.rounds += rounds
         for observer in self.observers:
+            self._observing = True
             observer.given(Batch(examples, route, range(self.rounds - max(rounds, 1) + 1, self.rounds + 1), wrong))
+            self._observing = False
 
     def _guarded(self, move: Callable[[], T]) -> T | None:
         """Make a move. Whatever a piece raises becomes the outcome, so every trial ends with a record."""

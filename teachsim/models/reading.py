@@ -15,6 +15,7 @@ from teachsim.cube.formats.other_formats import refuse_other_formats
 from teachsim.cube.formats.task_file import TaskFile
 from teachsim.cube.tasks.python import bit_parameters
 from teachsim.files.tensors import is_binary_model, read_tensors, tensors_in
+from teachsim.loop.record import Record
 from teachsim.loop.running import make_task
 from teachsim.models.layers import model_from_tensors
 from teachsim.models.model_json import is_model_source, model_from_json, open_model, read_model
@@ -81,6 +82,8 @@ def whole_model_file(given: object) -> TaskFile | Task | None:
 
 
 def read_any(model: object, expected: Expected, seed: int = 0, outputs: str | None = None) -> Model:
+    if isinstance(model, Record):
+        model = {"hypothesis": model.hypothesis}
     if isinstance(model, Learner):
         _check_order(model, expected)
         model = _hypothesis_of(model)

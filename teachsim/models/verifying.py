@@ -10,6 +10,7 @@ from teachsim.core.verdict import Verdict
 from teachsim.core.verifier import Verifier
 from teachsim.files.writing import check_writable
 from teachsim.loop.proof_files import ProofPath, keep_verdict_proof
+from teachsim.loop.record import Record
 from teachsim.models.reading import read_pair
 
 _COUNTED_LENGTHS = 10
@@ -63,10 +64,10 @@ def verify(
     Args:
         task: A spec, a file, a function of single bits, or a ``Task``. A file with several outputs is compared on all
             of them if the model has several too.
-        model: A hypothesis, a learner, a function of a batch or of single bits, a PyTorch or scikit-learn model, a
-            dict of arrays, MODEL JSON (a dict or its text), a model's file, or another task. One that has the task's
-            input names is matched by name.
-        seed: Picks a task that is drawn at random.
+        model: A hypothesis, a learner, a trial's ``Record``, a function of a batch or of single bits, a PyTorch or
+            scikit-learn model, a dict of arrays, MODEL JSON (a dict or its text), a model's file, or another task. One
+            that has the task's input names is matched by name.
+        seed: Picks a task that is drawn at random. Left at 0, it is the record's seed if the model is a record.
         count: Whether to count the errors too. The verdict then has ``errors`` and ``domain_size``.
         outputs: Whether a predictor gives ``"labels"``, ``"logits"`` or ``"probabilities"``.
         proof: Where to write a proof file of the verdict ``exact``, for ``teachsim check``. If there can be none,
@@ -80,6 +81,8 @@ def verify(
     """
     if proof is not None:
         check_writable(proof)
+    if isinstance(model, Record):
+        seed = seed or model.seed
     target, candidate, reading = read_pair(task, model, seed, outputs)
     errors = errors_of(target, hypothesis := target.as_model(candidate))
     verdict = errors.verdict().noting(reading, _only_output("task", target), _only_output("model", candidate))

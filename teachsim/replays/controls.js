@@ -21,7 +21,7 @@ function show() {
   const frames = trials.map((trial) => trial.frames.findLast((frame) => frame.samples <= samples));
   trials.forEach((trial, place) => drawFrame(trial, frames[place], samples));
   moveCursor(samples);
-  const round = trials.length === 1 ? `Round ${grouped(frames[0].round)}, ` : "After ";
+  const round = trials.length === 1 ? `Round ${grouped(frames[0].round)}, after ` : "After ";
   position.textContent = round + counted(samples, "sample");
   slider.setAttribute("aria-valuetext", position.textContent);
 }

@@ -1,6 +1,6 @@
 // The errors left against the samples, for all trials on one pair of axes.
 
-const HEIGHT = 190, LEFT = 62, RIGHT = 24, TOP = 8, LOWEST = 132, ZERO = 152;
+const HEIGHT = 200, LEFT = 72, RIGHT = 24, TOP = 8, LOWEST = 126, NONE_SEEN = 144, ZERO = 162;
 const LINEAR_UP_TO = 1000;
 
 function measured(trial) {
@@ -29,7 +29,10 @@ function steps(end, count) {
   return Array.from({ length: Math.floor(end / step) + 1 }, (_, place) => place * step);
 }
 
-function axes({ x, y, xTicks, yTicks, isLog }, width) {
+// A sample that held no error has a row of its own, since it must not look like a proof.
+const isNoneSeen = ({ survey }) => survey.left.log === null && !survey.left.exact;
+
+function axes({ x, y, xTicks, yTicks, isLog }, width, hasNoneSeen) {
   const share = (log) => (log === null ? "0" : log >= -5 ? `${Number((100 * 10 ** log).toPrecision(1))}%` : `1e${log}`);
   const count = (samples) => (samples < 1e6 ? grouped(samples) : `1e${Math.round(Math.log10(samples))}`);
   return [
@@ -37,6 +40,7 @@ function axes({ x, y, xTicks, yTicks, isLog }, width) {
       svg("line", { class: "rule", x1: LEFT, x2: width - RIGHT, y1: y(log), y2: y(log) }),
       svg("text", { x: LEFT - 8, y: y(log) + 4, "text-anchor": "end" }, share(log)),
     ]),
+    hasNoneSeen && svg("text", { x: LEFT - 8, y: NONE_SEEN + 4, "text-anchor": "end" }, "none seen"),
     xTicks.map((samples) => svg("text", { x: x(samples), y: ZERO + 18, "text-anchor": "middle" }, count(samples))),
     svg("text", { x: width / 2, y: HEIGHT - 4, "text-anchor": "middle" }, isLog ? "samples (log scale)" : "samples"),
   ];
@@ -45,7 +49,7 @@ function axes({ x, y, xTicks, yTicks, isLog }, width) {
 // A solid step says that the errors are known exactly all along it. Anything less is dotted.
 function line(trial, { x, y }) {
   const frames = measured(trial), paths = { solid: "", uncertain: "" };
-  const height = (frame) => y(frame.survey.left.log);
+  const height = (frame) => (isNoneSeen(frame) ? NONE_SEEN : y(frame.survey.left.log));
   frames.slice(1).forEach((frame, place) => {
     const before = frames[place], start = `M${x(before.samples)},${height(before)}`;
     const nothingMissed = frame.before === before.version;
@@ -69,8 +73,7 @@ function caption(trials, figure) {
   const measures = new Set(trials.map((trial) => trial.measure).filter(Boolean));
   return [
     html("div", { class: "legend" }, trials.map((trial) => key({ class: `key trial-${trial.number}` }, name(trial)))),
-    figure.querySelector(".estimate") &&
-      "Hollow points are estimates from a sample; one at 0 only says that the sample held no error. ",
+    figure.querySelector(".estimate") && "Hollow points are estimates from a sample. ",
     figure.querySelector(".uncertain") && "Dotted lines join estimates, or pass over rounds that this page leaves out. ",
     [...measures].map((measure) => `On this domain, ${measure}. `),
   ];
@@ -82,7 +85,8 @@ function drawCurve(trials) {
   const width = figure.clientWidth, scale = scales(trials, width);
   const cursor = svg("line", { class: "cursor", y1: TOP, y2: ZERO + 4 });
   canvas.replaceChildren();
-  filled(canvas, { height: HEIGHT }, [...axes(scale, width), cursor, trials.map((trial) => line(trial, scale))]);
+  const frame = axes(scale, width, trials.flatMap(measured).some(isNoneSeen));
+  filled(canvas, { height: HEIGHT }, [...frame, cursor, trials.map((trial) => line(trial, scale))]);
   figure.querySelector("figcaption").replaceChildren(html("div", {}, ...caption(trials, figure)));
   return (samples) => filled(cursor, { x1: scale.x(samples), x2: scale.x(samples) }, []);
 }

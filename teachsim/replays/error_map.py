@@ -35,8 +35,11 @@ class ErrorMap:
     def __init__(self, task: Task) -> None:
         self._task = task
         layout = task.replay_layout(np.random.default_rng(0))
+        self.is_random = False
+        """Whether its inputs are independent draws from the task's first distribution."""
         if layout is None or in_domain(task, layout.inputs).mean() < _LEAST_SHARE_INSIDE:
             layout = _plain_layout(task)
+            self.is_random = not layout.is_whole
         self._layout, self._inside = layout, in_domain(task, layout.inputs)
         self.examples = task.examples(layout.inputs[self._inside])
 
@@ -74,6 +77,7 @@ class ErrorMap:
         names = _ONE_BIT if self._task.output_space == BIT else _ANY_OUTPUT
         return {
             "inputs": len(self.examples),
+            "aspect": min(self._layout.cells.shape[1] / self._layout.cells.shape[0], 2),
             "isWhole": self._layout.is_whole,
             "caption": self._layout.caption,
             "legend": [[_COLOURS[kind], name] for kind, name in names.items()]

@@ -55,7 +55,7 @@ function errorMap(trial, frame) {
     "figure",
     {},
     html("h3", {}, map.isWhole ? "Errors on every input" : "Errors on a sample of the inputs"),
-    html("div", { class: "map" }, html("img", { src: survey.map, alt: summary }), marks),
+    html("div", { class: "map", style: `aspect-ratio: ${map.aspect}` }, html("img", { src: survey.map, alt: summary }), marks),
     html(
       "figcaption",
       {},

@@ -3,6 +3,7 @@
 from html import escape
 
 from teachsim.core.pictures import Graph
+from teachsim.files.library_messages import library_messages
 
 _LAYERED_ARROWS = 80
 """Past this, a layout from left to right takes too long for every round, so springs place the nodes."""
@@ -21,7 +22,8 @@ def as_svg(graph: Graph) -> bytes:
     drawn.add_edge("start", 0)
     for (source, target), lines in graph.arrows.items():
         drawn.add_edge(source, target, label=_label(lines))
-    return bytes(drawn.draw(format="svg", prog="dot" if len(graph.arrows) <= _LAYERED_ARROWS else "neato"))
+    with library_messages():  # the font library remarks on the system's settings
+        return bytes(drawn.draw(format="svg", prog="dot" if len(graph.arrows) <= _LAYERED_ARROWS else "neato"))
 
 
 def _label(lines: list[str]) -> str:

@@ -39,8 +39,9 @@ class Survey:
         self.map = self._attempt("the map of errors", partial(ErrorMap, task))
 
     def of(self, hypothesis: Hypothesis, is_proved: bool) -> Json:
-        left = self._attempt("the count of errors", partial(self._errors_left, hypothesis, is_proved))
-        return {"left": left, **(self._attempt("the map of errors", partial(self._drawn, hypothesis, is_proved)) or {})}
+        drawn = self._attempt("the map of errors", partial(self._drawn, hypothesis, is_proved)) or {}
+        count = partial(self._errors_left, hypothesis, is_proved, drawn.get("wrongOnMap"))
+        return {"left": self._attempt("the count of errors", count), **drawn}
 
     def listed(self, examples: Examples, flags: list[bool | None]) -> list[Json]:
         """Some examples as the page lists them, each with its position on the map."""
@@ -70,7 +71,7 @@ class Survey:
                 self.problems.append(clipped(f"{what} could not always be made: {describe_exception(error)}"))
             return None
 
-    def _errors_left(self, hypothesis: Hypothesis, is_proved: bool) -> Json:
+    def _errors_left(self, hypothesis: Hypothesis, is_proved: bool, on_map: int | None) -> Json:
         """``log`` is the logarithm of the share, which a float could not hold in every case. It is None for 0."""
         if is_proved:
             return {"exact": True, "log": None, "text": "none"}
@@ -78,7 +79,9 @@ class Survey:
             quick = (method for method in errors_of(self._task, hypothesis).methods if method.counts_quickly)
             share = ask(quick, lambda method: method.mass(self._task))[0]
         except Intractable:
-            return self._estimate(hypothesis)
+            if self.map is not None and self.map.is_random and on_map is not None:
+                return self._estimate(on_map, len(self.map.examples))
+            return self._estimate(*self._errors_among_draws(hypothesis))
         if self._size is None:
             text = f"a chance of {_percent(share)} under the task's measure"
         else:
@@ -91,13 +94,16 @@ class Survey:
             return self._task.count_inputs()
         return None
 
-    def _estimate(self, hypothesis: Hypothesis) -> Json:
+    def _errors_among_draws(self, hypothesis: Hypothesis) -> tuple[int, int]:
         task, n = self._task, _DRAWS_IF_STRUCTURED if hypothesis.shows else _DRAWS
         if n not in self._draws:
             inputs = task.sample(n, np.random.default_rng(1), task.distributions[0])
             self._draws[n] = task.examples(task.as_inputs(inputs))
-        share = Fraction(found := int(np.count_nonzero(task.mistakes(hypothesis, self._draws[n]))), n)
-        text = f"{found:,} in a sample of {n:,} draws from {task.distributions[0]}"
+        return int(np.count_nonzero(task.mistakes(hypothesis, self._draws[n]))), n
+
+    def _estimate(self, found: int, n: int) -> Json:
+        share = Fraction(found, n)
+        text = f"{found:,} in a sample of {n:,} draws from {self._task.distributions[0]}"
         text += f" (about {_percent(share)})" if found else ", which does not show that there are none"
         return {"exact": False, "log": _log(share), "text": text}
 

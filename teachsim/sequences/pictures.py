@@ -7,6 +7,7 @@ import numpy as np
 
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.pictures import Graph, Layout, Lines, Picture
+from teachsim.core.progress import counted
 from teachsim.sequences.automaton import Automaton, FiniteState
 from teachsim.sequences.domain import WordDomain
 from teachsim.sequences.words import Word, as_batch
@@ -30,9 +31,9 @@ def rows_by_length(domain: WordDomain, rng: np.random.Generator) -> Layout:
         row = sorted(set(found), key=domain.encode)
         cells.append(len(words) + np.arange(_WIDTH) * len(row) // _WIDTH)
         words += row
-    caption = f"Each row holds words of one length, from {lengths[0]} down to {lengths[-1]}, in the alphabet's order."
+    caption = f"Rows are lengths, from {lengths[0]} at the top to {lengths[-1]}, with words in the alphabet's order."
     if sampled:
-        caption += f" A length that has more than {_WIDTH} words, first {sampled[0]}, shows a random sample of them."
+        caption += f" Lengths with over {_WIDTH} words, the first of which is {sampled[0]}, show random ones."
     return Layout(as_batch(words), np.array(cells), not sampled and lengths[-1] == domain.longest, caption)
 
 
@@ -44,7 +45,7 @@ def automaton_in(hypothesis: Hypothesis, is_proved: bool) -> Iterator[Picture]:
         machine, caption = hypothesis.automaton().minimized(), " It is the smallest that computes what the model does."
     else:
         return
-    size = f"{machine.n_states:,} state{'s' * (machine.n_states != 1)}"
+    size = counted(machine.n_states, "state")
     if machine.n_states > _MOST_STATES or machine.transitions.size > _MOST_TRANSITIONS:
         yield Lines(_TITLE, "", [("Too large to draw", f"{size} and {machine.transitions.size:,} transitions")])
     else:

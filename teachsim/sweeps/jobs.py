@@ -23,6 +23,7 @@ from teachsim.registry.catalog import LEARNERS, TASKS, TEACHERS, Entry
 from teachsim.registry.plugins import loaded_plugins
 from teachsim.sweeps.cells import CATALOG_OF, Cell, users_pieces
 from teachsim.sweeps.fingerprint import users_code
+from teachsim.sweeps.reports import TIME_LIMIT
 from teachsim.sweeps.store import Result
 from teachsim.sweeps.superseding import KINDS
 from teachsim.sweeps.versions import versions
@@ -107,6 +108,19 @@ def result_with_proof(trial: Trial, record: Record) -> Result:
         return result_of(replace(record, no_proof_file=str(reason)))
     path = f"proofs/{hashlib.sha256(data).hexdigest()[:20]}.json"
     return result_of(replace(record, proof_file=path))._replace(proof=(path, data))
+
+
+def timed_out(job: Job, seed: int, report: Record | None, seconds: float) -> Result:
+    """The result of a trial that was stopped, from its last report. One that had been exact stays so."""
+    message = f"{TIME_LIMIT} of {job.time_limit:g} s"
+    if report is None or (report.outcome == "interrupted" and report.last_inexact_at is None and report.samples == 0):
+        return failure(job.cell, seed, "timeout", message, seconds)
+    if report.outcome == "interrupted":
+        return result_of(replace(report, outcome="error", failure="timeout", message=message, seconds=seconds))
+    if report.outcome == "error":
+        return result_of(report)
+    no_proof_file = f"it was {message}" if job.cell.options.proofs else None
+    return result_of(replace(report, message=message, no_proof_file=no_proof_file, seconds=seconds))
 
 
 def failure(cell: Cell, seed: int, kind: Failure, message: str, seconds: float) -> Result:

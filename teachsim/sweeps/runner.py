@@ -131,6 +131,7 @@ def _drain(backlog: Backlog, pool: Pool, recorder: Recorder, progress: Progress)
         if time.monotonic() - estimated_at > 1 and (seconds := backlog.seconds_of_work()) is not None:
             progress.expect(seconds / workers)
             estimated_at = time.monotonic()
+        progress.refresh()
         recorder.save_if_due()
         try:
             event = pool.events.get(timeout=SAVE_SECONDS)

@@ -16,11 +16,15 @@ from contextlib import suppress
 from typing import IO, Any
 
 from teachsim.core.exceptions import InputError
+from teachsim.loop.record import Record
 from teachsim.sweeps.cells import Pairing, Settled
-from teachsim.sweeps.jobs import Context, Job, failure
+from teachsim.sweeps.jobs import Context, Job, failure, timed_out
+from teachsim.sweeps.reports import merged
 from teachsim.sweeps.store import Result
 
 _GONE = object()
+_LAST_REPORT_SECONDS = 1.0
+"""How long to wait for what a killed worker had already sent."""
 _WARM_UP_SECONDS = 30
 """What constructors get on top of the time limit when they first run in a worker, for the libraries they import."""
 
@@ -48,7 +52,7 @@ class Supervisor:
             process, ready = self._start(Job(job.cell_id, job.cell, tuple(seeds), job.time_limit), job.time_limit)
             while seeds:
                 started = time.perf_counter()
-                reply = process.receive(job.time_limit) if ready else TimeoutError
+                reply, report = _await_result(process, job.time_limit) if ready else (TimeoutError, None)
                 seed, seconds = seeds.pop(0), time.perf_counter() - started
                 self.trial_seconds += seconds
                 if isinstance(reply, Result):
@@ -57,10 +61,9 @@ class Supervisor:
                 ending = self._discard(process)
                 if reply is _GONE:
                     yield failure(job.cell, seed, "crashed", f"the worker process {ending}", seconds)
-                else:
-                    yield failure(
-                        job.cell, seed, "timeout", f"stopped at the time limit of {job.time_limit:g} s", seconds
-                    )
+                    break
+                reply, report = _await_result(process, _LAST_REPORT_SECONDS, report)
+                yield reply if isinstance(reply, Result) else timed_out(job, seed, report, seconds)
                 break
 
     def settle(self, pairing: Pairing, time_limit: float) -> Settled | None:
@@ -107,6 +110,16 @@ class Supervisor:
             process = self._process
         if process is not None:
             process.kill()
+
+
+def _await_result(
+    process: "_Process", seconds: float | None, report: Record | None = None
+) -> tuple[Any, Record | None]:
+    """The first reply that is not a running trial's report, and the last of those."""
+    deadline = time.monotonic() + (seconds or 0)
+    while isinstance(reply := process.receive(seconds and max(deadline - time.monotonic(), 0)), Record):
+        report = merged(report, reply)
+    return reply, report
 
 
 def _tie(group: int, their_end: int, our_end: int) -> IO[bytes]:

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import IO, cast
 
 from teachsim.core.exceptions import InputError, describe_exception
@@ -15,6 +15,7 @@ from teachsim.core.learner import Learner
 from teachsim.core.method import REGISTERED
 from teachsim.core.specs import Spec
 from teachsim.core.task import Task
+from teachsim.loop.record import Record
 from teachsim.loop.running import start_trial
 from teachsim.loop.setup import prepare, random_stream
 from teachsim.models.saving import save_learner
@@ -24,6 +25,7 @@ from teachsim.registry.plugins import run_plugin
 from teachsim.sweeps.cells import CATALOG_OF, Cell, Pairing, Settled
 from teachsim.sweeps.frozen import freeze_modules
 from teachsim.sweeps.jobs import Context, Job, failure, result_of, result_with_proof
+from teachsim.sweeps.reports import Reporter
 from teachsim.sweeps.store import Result
 from teachsim.sweeps.versions import versions
 
@@ -40,10 +42,11 @@ def main() -> None:
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
 
-    def reply(message: Result | Settled | InputError | str | None) -> None:
+    def reply(message: Result | Record | Settled | InputError | str | None) -> None:
         pickle.dump(message, replies)
         replies.flush()
 
+    reporter = Reporter(reply)
     tasks: dict[str, Task] = {}
     built: set[tuple[str, str]] = set()
     try:
@@ -61,7 +64,7 @@ def main() -> None:
                 reply(_settle(job, tasks))
                 continue
             for seed in job.seeds:
-                reply(_run(job.cell, seed, tasks))
+                reply(_run(job.cell, seed, tasks, reporter if job.time_limit else None))
     except BrokenPipeError:
         pass
     except Exception as error:
@@ -110,14 +113,18 @@ def _settle(pairing: Pairing, tasks: dict[str, Task]) -> Settled | InputError:
         return error
 
 
-def _run(cell: Cell, seed: int, tasks: dict[str, Task]) -> Result:
+def _run(cell: Cell, seed: int, tasks: dict[str, Task], reporter: Reporter | None) -> Result:
     started = time.perf_counter()
     try:
         task = _task(cell.task.given, cell.file_task, seed, tasks)
         setup = prepare(task, cell.learner.given, cell.teacher.given, seed, cell.options, task_name=cell.task.given)
-        record = (trial := start_trial(setup)).run()
+        trial = start_trial(setup, wait=True)
+        with reporter.following(trial) if reporter else nullcontext():
+            record = trial.run()
         if cell.save_to is not None and record.outcome != "error":
             save_learner(cast(Learner, setup.learner.piece), cell.save_to)
+        if reporter and cell.options.proofs:
+            reporter.send(record)  # a proof file can take longer than its trial
         return result_with_proof(trial, record) if cell.options.proofs else result_of(record)
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else describe_exception(error)
