@@ -84,8 +84,9 @@ class _Shape:
         return self.n_inputs == other.n_inputs and self.n_levels in (None, other.n_levels)
 
     def __str__(self) -> str:
-        counts = {"inputs": self.n_inputs, "levels": self.n_levels}
-        return " and ".join(f"{n} {what}" for what, n in counts.items() if n is not None) or "levels that vary"
+        counts = {"input": self.n_inputs, "level": self.n_levels}
+        known = (f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count is not None)
+        return " and ".join(known) or "levels that vary"
 
 
 class Home:

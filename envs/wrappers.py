@@ -13,6 +13,7 @@ from gymnasium import spaces
 
 from teachsim.core.exceptions import InputError
 from teachsim.core.spaces import BitCoded
+from teachsim.loop.observers import Transcript
 from teachsim.loop.record import Record
 
 from .cube import from_weights
@@ -123,7 +124,7 @@ class NoisyLabels(_Setting, gymnasium.utils.RecordConstructorArgs):
 
 
 class RecordTranscript(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """Keeps each input and label that the learner receives, as ``teachsim.run(..., transcript=True)`` does.
+    """Keeps each example that the learner receives, as ``teachsim.run(..., transcript=True)`` does.
 
     With a ``path``, the record of each episode that ends is appended to that file as a line of JSON.
     """
@@ -145,14 +146,18 @@ class RecordTranscript(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Re
         return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
-        result = self.env.step(action)
-        info, trial = result[-1], self._core._trial
-        assert trial is not None
-        if info["samples"] > len(self.transcript):  # an answer from the cache is no new example
-            task = trial.setup.task.piece
-            for single, label in info["examples"]:
-                [spelled] = task.output_space.to_json(np.fromiter([label], object, 1))
-                self.transcript.append({"input": task.format_input(single), "label": spelled})
+        if (trial := self._core._trial) is None:
+            return self.env.step(action)  # which asks for a reset
+        task = trial.setup.task.piece
+        trial.observers.append(this_step := Transcript(task, trial.watcher))
+        try:
+            result = self.env.step(action)
+        finally:
+            trial.observers.remove(this_step)
+        # An answer from the cache has no entry. The info has the labels that the learner received, with any noise.
+        for entry, (_, label) in zip(this_step.entries(), result[-1]["examples"], strict=False):
+            [received] = task.output_space.to_json(np.fromiter([label], object, 1))
+            self.transcript.append({**entry, "label": received})
         if trial.outcome is not None and self._core.last_record is not None:
             self.last_record = replace(self._core.last_record, transcript=list(self.transcript))
             self._append(json.dumps(self.last_record.to_json()) + "\n")

@@ -67,6 +67,7 @@ def test_a_trial_has_the_counts_of_the_episode_with_its_seed(name, options, poli
     assert any(other != found[0] for other in found)
 
 
+@pytest.mark.filterwarnings("ignore::teachsim.envs.PolicyFitWarning")
 def test_it_keeps_the_contract_of_a_teacher():
     check_teacher(register_policy("mine", worst_level, gymnasium.make(CURRICULUM)))
 
