@@ -33,6 +33,15 @@ def label_blocks(screen: Screen | None, quick: Tables, fine: Tables, leading: ND
     return labels.reshape(len(leading), -1)
 
 
+def settle_close_calls(fine: Tables, leading: NDArray[np.float64], proposed: NDArray[np.int8]) -> NDArray[np.int8]:
+    """Run the last stage alone, in place, on the labels that another device has proposed."""
+    labels = proposed.reshape(len(leading), len(fine.middle), TILE)
+    doubts = np.bitwise_count(labels.view(np.int64) & _UNSURE_BITS).sum(axis=2, dtype=np.int32)
+    _label_singly(fine, leading, doubts, labels)
+    _label_tiles(fine, leading, doubts, labels)
+    return labels.reshape(len(leading), -1)
+
+
 @any_order
 def _screen(screen: Any, leading: Any, doubts: Any, labels: Any) -> None:
     order, n_positive, scales, centres, middle, low, radii, signs, bias, slack = screen

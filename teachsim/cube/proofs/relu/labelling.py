@@ -25,7 +25,9 @@ KERNEL_FROM = 13
 _DEVICE_FROM = 26
 _LOW_BITS = 7
 _AUDITED = 128
-_BLOCKS_AT_ONCE = {"cpu": 16, "jax": 1024}
+_BLOCKS_AT_ONCE = {"cpu": 16, "jax": 256}
+_DEVICE_THREADS = 8
+"""At most. They settle close calls while the device works, and each holds two of its large batches."""
 _SETTING = "TEACHSIM_ENUMERATE_ON"
 
 
@@ -46,13 +48,13 @@ class _Kernel:
 
     def propose(self, blocks: range) -> NDArray[np.int8]:
         """A row of 0, 1 or ``UNSURE`` for each block."""
+        from teachsim.cube.proofs.relu import kernel
+
         leading = leading_rows(self._network, self._block_bits, blocks)
         if self.where == "jax":
             from teachsim.cube.proofs.relu import device_kernel
 
-            return device_kernel.label_blocks(self._quick, leading)
-        from teachsim.cube.proofs.relu import kernel
-
+            return kernel.settle_close_calls(self._fine, leading, device_kernel.label_blocks(self._quick, leading))
         return kernel.label_blocks(self._screen, self._quick, self._fine, leading)
 
     def audit(self, blocks: range, proposed: NDArray[np.int8], plant: bool) -> None:
@@ -104,7 +106,7 @@ class NetworkLabeller:
         """Python's threads, since Numba's own spin while they wait, which ruins a busy machine."""
         from teachsim.cube.proofs.relu.kernel import THREADS
 
-        count = THREADS if self._kernel.where == "cpu" else 1
+        count = THREADS if self._kernel.where == "cpu" else min(THREADS, _DEVICE_THREADS)
         return ThreadPoolExecutor(count), count
 
     def _work_ahead(self) -> None:
