@@ -22,6 +22,7 @@ from .descent import TrainingSet
 from .optimizers import named_optimizer
 from .options import check_number, require_counts
 from .training import NeuralLearner
+from .transformer_model import looked_up
 from .words import input_words, output_symbols, pack_domain, unpack_domain
 
 MAX_SIGNS = 16
@@ -213,7 +214,7 @@ def _margins(cell: Cell, inputs: Array, noise: Array) -> Array:
         soft = jnp.tanh(hidden @ cell.to_state + cell.state_bias + jitter)
         return soft + jax.lax.stop_gradient(jnp.where(soft >= 0, 1.0, -1.0) - soft), hidden
 
-    by_place = jax.tree.map(lambda array: array.swapaxes(0, 1), (cell.embedding[tokens], read, noise))
+    by_place = jax.tree.map(lambda array: array.swapaxes(0, 1), (looked_up(cell.embedding, tokens), read, noise))
     hidden = jax.lax.scan(step, jnp.zeros_like(noise[:, 0]), by_place)[1].swapaxes(0, 1)
     logits = hidden @ cell.to_output + cell.output_bias
     is_right = due[..., None] == jnp.arange(logits.shape[-1])

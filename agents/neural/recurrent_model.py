@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from .transformer_model import random_matrix
+from .transformer_model import looked_up, random_matrix
 
 Cell = Literal["elman", "gru", "lstm"]
 GATES: dict[Cell, int] = {"elman": 1, "gru": 3, "lstm": 4}
@@ -36,9 +36,8 @@ class RecurrentNetwork(eqx.Module):
     def __call__(self, tokens: Array, *, last_only: bool = False, attention: object = None) -> Array:
         """``attention`` is the decoder's argument, and is not used."""
         zeros = jnp.zeros((len(tokens), len(self.recurrent)), self.recurrent.dtype)
-        states = jax.lax.scan(partial(RecurrentNetwork._step, self), (zeros, zeros), self.embedding[tokens.T])[
-            1
-        ].swapaxes(0, 1)
+        read = looked_up(self.embedding, tokens.T)
+        states = jax.lax.scan(partial(RecurrentNetwork._step, self), (zeros, zeros), read)[1].swapaxes(0, 1)
         return (states[:, -1:] if last_only else states) @ self.unembedding
 
     def _step(self, carried: tuple[Array, Array], read: Array) -> tuple[tuple[Array, Array], Array]:

@@ -83,23 +83,42 @@ class Cache(NamedTuple):
 
     keys: Array
     values: Array
-    normed: Array
-    """Its first ``lookback`` positions are zeros that come before the sequence."""
+    normed: Array | None
+    """Only with a ``lookback``. That many of its first positions are zeros that come before the sequence."""
 
 
-Attention = Callable[[Array, Array, Array], Array]
-"""Causal, from queries, keys and values, each (batch, length, heads, size)."""
+Attention = Callable[..., Array]
+"""Causal, from queries, keys and values, each (batch, length, heads, size). A ``mask`` may hide further keys."""
 standard_attention: Attention = partial(jax.nn.dot_product_attention, is_causal=True)
 fused_attention: Attention = partial(jax.nn.dot_product_attention, is_causal=True, implementation="cudnn")
 
 
-def cpu_attention(queries: Array, keys: Array, values: Array) -> Array:
+def cpu_attention(queries: Array, keys: Array, values: Array, mask: Array | None = None) -> Array:
     """It divides by the sum after the product with the values. On a CPU, that makes a training step a third shorter."""
     queries, keys, values = (part.swapaxes(1, 2) for part in (queries, keys, values))
     length, size = queries.shape[2:]
     scores = (queries * size**-0.5) @ keys.swapaxes(2, 3) + np.triu(np.full((length, length), -1e30, np.float32), 1)
+    if mask is not None:
+        scores = jnp.where(mask, scores, -1e30)
     weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(axis=-1, keepdims=True)))
     return ((weights @ values) / weights.sum(axis=-1, keepdims=True)).swapaxes(1, 2).astype(values.dtype)
+
+
+def _attend_once(query: Array, keys: Array, values: Array, seen: Array) -> Array:
+    """Attention from one position, in plain sums. For a matrix product, a GPU would first transpose the whole cache."""
+    scores = (query * query.shape[-1] ** -0.5 * keys).sum(axis=-1)
+    return (jax.nn.softmax(scores, axis=1, where=seen[..., None])[..., None] * values).sum(axis=1, keepdims=True)
+
+
+def looked_up(table: Array, tokens: Array) -> Array:
+    """The table's row for each token.
+
+    An accelerator gets a matrix product. The gradient of plain indexing adds up rows, which a GPU can do in a fixed
+    order only slowly, and in bfloat16 only coarsely.
+    """
+    if jax.default_backend() == "cpu":
+        return table[tokens]
+    return jnp.matmul(jax.nn.one_hot(tokens, len(table), dtype=table.dtype), table, precision="highest")
 
 
 def rope(vectors: Array, positions: Array, base: float) -> Array:
@@ -157,18 +176,23 @@ class Block(eqx.Module):
             stream, attended = stream[:, -1:], jax.nn.dot_product_attention(queries[:, -1:], keys, values)
         else:
             attended = attention(queries, keys, values)
-        return self._combine(stream, attended), Cache(keys, values, normed)
+        return self._combine(stream, attended), Cache(keys, values, None if self.lookback is None else normed)
 
     def extend(self, stream: Array, positions: Array, cache: Cache) -> tuple[Array, Cache]:
         """One token for each row, (batch, 1, width), at that row's position."""
         rows, back = jnp.arange(len(stream)), self.architecture.lookback
-        normed = cache.normed.at[rows, positions + back].set(_normalised(stream[:, 0], self.attention_gain))
-        window = normed[rows[:, None], positions[:, None] + jnp.arange(back + 1)]
+
+        def stored(kept: Array, places: Array, new: Array) -> Array:
+            return kept.at[rows, places].set(new[:, 0], unique_indices=True)  # or a GPU writes one row at a time
+
+        window, normed = _normalised(stream, self.attention_gain), cache.normed
+        if normed is not None:
+            normed = stored(normed, positions + back, window)
+            window = normed[rows[:, None], positions[:, None] + jnp.arange(back + 1)]
         stream, mixed = self._look_back(stream, window)
         query, key, value = self._project(mixed, positions[:, None])
-        keys, values = cache.keys.at[rows, positions].set(key[:, 0]), cache.values.at[rows, positions].set(value[:, 0])
-        seen = (jnp.arange(keys.shape[1]) <= positions[:, None])[:, None, None]
-        attended = jax.nn.dot_product_attention(query, keys, values, mask=seen)
+        keys, values = stored(cache.keys, positions, key), stored(cache.values, positions, value)
+        attended = _attend_once(query, keys, values, seen=jnp.arange(keys.shape[1]) <= positions[:, None])
         return self._combine(stream, attended), Cache(keys, values, normed)
 
     def _look_back(self, stream: Array, normed: Array) -> tuple[Array, Array]:
@@ -230,17 +254,17 @@ class Decoder(eqx.Module):
     ) -> Array:
         """``positions`` count from 0 unless given. ``last_only`` skips the work that only earlier logits need."""
         positions = jnp.arange(tokens.shape[1]) if positions is None else positions
-        stream = self.embedding[tokens]
+        stream = looked_up(self.embedding, tokens)
         for number, block in enumerate(self.blocks, 1):
             stream = block(stream, positions, attention, last_only and number == len(self.blocks))[0]
         return _normalised(stream, self.final_gain) @ self.unembedding
 
-    def caches(self, tokens: Array, room: int) -> list[Cache]:
-        """What ``extend`` needs to go on from any of these tokens, up to ``room`` positions."""
-        stream, caches, extra = self.embedding[tokens], [], (0, room - tokens.shape[1])
+    def caches(self, tokens: Array) -> list[Cache]:
+        """What ``extend`` needs to go on from any of these tokens. Pad their positions to make room for more."""
+        stream, caches = self.embedding[tokens], []
         for block in self.blocks:
             stream, cache = block(stream, jnp.arange(tokens.shape[1]), standard_attention)
-            caches.append(Cache(*(jnp.pad(part, [(0, 0), extra, *[(0, 0)] * (part.ndim - 2)]) for part in cache)))
+            caches.append(cache)
         return caches
 
     def extend(self, tokens: Array, positions: Array, caches: list[Cache]) -> tuple[Array, list[Cache]]:

@@ -1,11 +1,13 @@
 """The three ways to run a decoder agree: whole sequences in JAX, JAX with a cache, and the CPU kernel."""
 
+import equinox as eqx
 import jax
 import numpy as np
 import pytest
 
 import teachsim
 from teachsim import InputError
+from teachsim.agents.neural.tokens import jax_engine
 from teachsim.agents.neural.tokens.batches import joined
 from teachsim.agents.neural.tokens.cpu_engine import CpuEngine
 from teachsim.agents.neural.tokens.hypothesis import DecoderModel
@@ -84,3 +86,13 @@ def test_the_kernel_is_given_only_what_it_can_read(model):
             hypothesis.predict(rows)
     with pytest.raises(InputError, match="diverged"):
         DecoderModel(jax.tree.map(lambda leaf: leaf * np.nan, model), TASK.vocabulary, True).predict(PROMPTS)
+
+
+@pytest.mark.slow
+def test_a_trace_that_outgrows_its_first_cache_is_the_kernels(model, monkeypatch):
+    monkeypatch.setattr(jax_engine, "_NARROWEST_PROMPT", 8)
+    endless = eqx.tree_at(lambda m: m.unembedding, model, model.unembedding * (np.arange(len(TASK.tokens)) != ANSWER))
+    given = PROMPTS[:3], np.array([30, 1, 24]), 0.0, SEEDS[:3]
+    written = JaxEngine(endless, rows=3).write(*given)
+    assert lengths(PROMPTS[:3]).max() <= 8 and lengths(written).tolist() == [30, 1, 24]
+    assert written.tolist() == CpuEngine(endless).write(*given).tolist()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,8 +12,22 @@ from numpy.typing import NDArray
 
 from teachsim.logic.vocabulary import ANSWER, PAD, Rows, lengths
 
-from ..transformer_model import Decoder
+from ..transformer_model import Cache, Decoder
 from .batches import joined
+
+_NARROWEST_READ, _NARROWEST_PROMPT = 32, 128
+
+
+class _Writing(NamedTuple):
+    """A batch that is being decoded."""
+
+    step: Any
+    last: Any
+    """The token that each row reads next."""
+    going: Any
+    caches: list[Cache]
+    written: Any
+    """It has a column for each position that the caches have room for."""
 
 
 class JaxEngine:
@@ -24,27 +38,31 @@ class JaxEngine:
 
     def leads(self, prompts: Rows, outputs: Rows) -> NDArray[np.float32]:
         leads = np.zeros(len(prompts), np.float32)
-        for (width,), part in self._groups(lengths(prompts) + lengths(outputs)):
-            leads[part] = np.asarray(_leads(self._model, *joined(prompts[part], outputs[part], self._rows, width)))[
-                : len(part)
-            ]
+        for width, part in self._groups(lengths(prompts) + lengths(outputs), _NARROWEST_READ):
+            tokens, asked = joined(prompts[part], outputs[part], self._rows, width)
+            leads[part] = np.asarray(_leads(self._model, tokens, asked))[: len(part)]
         return leads
 
     def write(self, prompts: Rows, limits: NDArray[np.int64], temperature: float, seeds: NDArray[np.uint32]) -> Rows:
         outputs = np.zeros((len(prompts), limits.max(initial=0)), np.int16)
-        for (width, steps), part in self._groups(lengths(prompts), limits):
+        for width, part in self._groups(lengths(prompts), _NARROWEST_PROMPT):
             tokens, asked = joined(prompts[part], prompts[part, :0], self._rows, width)
             limit, seed = (np.pad(column[part], (0, self._rows - len(part))) for column in (limits, seeds))
-            written = np.asarray(_write(self._model, tokens, asked, limit, seed, np.float32(temperature), steps))
-            outputs[part, :steps] = written[: len(part), : outputs.shape[1]]
+            last, caches = tokens[np.arange(self._rows), asked - 1], _caches(self._model, tokens)
+            writing = _Writing(np.int32(0), last, limit > 0, caches, np.zeros_like(tokens))
+            # Each step reads the whole cache, and most traces end long before their limit. So the room grows in stages.
+            while np.asarray(writing.going).any():
+                writing = _write(self._model, _doubled(writing), width, asked, limit, seed, np.float32(temperature))
+            written = np.asarray(writing.written)[: len(part), : outputs.shape[1]]
+            outputs[part, : written.shape[1]] = written
         return outputs
 
-    def _groups(self, *sizes: NDArray[np.int64]) -> Iterator[tuple[list[int], NDArray[np.intp]]]:
-        shapes = 1 << np.ceil(np.log2(np.stack(sizes, axis=1).clip(32))).astype(int)
-        for shape in np.unique(shapes, axis=0):
-            members = np.flatnonzero((shapes == shape).all(axis=1))
+    def _groups(self, sizes: NDArray[np.int64], narrowest: int) -> Iterator[tuple[int, NDArray[np.intp]]]:
+        widths = 1 << np.ceil(np.log2(sizes.clip(narrowest))).astype(int)
+        for width in np.unique(widths).tolist():
+            members = np.flatnonzero(widths == width)
             for start in range(0, len(members), self._rows):
-                yield shape.tolist(), members[start : start + self._rows]
+                yield width, members[start : start + self._rows]
 
 
 @jax.jit
@@ -57,23 +75,34 @@ def _leads(model: Decoder, tokens: Array, asked: Array) -> Array:
     return jnp.where(counted, leads, jnp.inf).min(axis=1)
 
 
-@partial(jax.jit, static_argnames="steps")
-def _write(
-    model: Decoder, tokens: Array, asked: Array, limits: Array, seeds: Array, temperature: Array, steps: int
-) -> Array:
-    keys = jax.vmap(jax.random.key)(seeds)
+@jax.jit
+def _caches(model: Decoder, tokens: Array) -> list[Cache]:
+    with jax.default_matmul_precision("highest"):
+        return model.caches(tokens)
 
-    def next_token(state: Any) -> Any:
-        step, token, going, caches, written = state
+
+@jax.jit
+def _doubled(writing: _Writing) -> _Writing:
+    def padded(part: Array) -> Array:
+        return jnp.pad(part, [(0, 0), (0, writing.written.shape[1]), *[(0, 0)] * (part.ndim - 2)])
+
+    return writing._replace(caches=jax.tree.map(padded, writing.caches), written=padded(writing.written))
+
+
+@partial(jax.jit, donate_argnames="writing")
+def _write(
+    model: Decoder, writing: _Writing, width: Array, asked: Array, limits: Array, seeds: Array, temperature: Array
+) -> _Writing:
+    """Decode until every row has ended, or a prompt of ``width`` tokens would have no room left."""
+    keys, room = jax.vmap(jax.random.key)(seeds), writing.written.shape[1]
+
+    def next_token(writing: _Writing) -> _Writing:
+        step, token, going, caches, written = writing
         logits, caches = model.extend(token, asked - 1 + step, caches)
         noise = jax.vmap(lambda key: jax.random.gumbel(jax.random.fold_in(key, step), logits.shape[1:]))(keys)
         chosen = (logits + temperature * noise).at[:, PAD].set(-jnp.inf).argmax(axis=1).astype(token.dtype)
-        written = written.at[:, step].set(jnp.where(going, chosen, PAD))
-        return step + 1, chosen, going & (token != ANSWER) & (step + 1 < limits), caches, written
+        written = jax.lax.dynamic_update_index_in_dim(written, jnp.where(going, chosen, PAD), step, axis=1)
+        return _Writing(step + 1, chosen, going & (token != ANSWER) & (step + 1 < limits), caches, written)
 
     with jax.default_matmul_precision("highest"):
-        caches = model.caches(tokens, tokens.shape[1] + steps)
-        last = jnp.take_along_axis(tokens, asked[:, None] - 1, axis=1)[:, 0]
-        start = 0, last, limits > 0, caches, jnp.zeros((len(tokens), steps), tokens.dtype)
-        written: Array = jax.lax.while_loop(lambda state: state[2].any(), next_token, start)[-1]
-    return written
+        return jax.lax.while_loop(lambda now: now.going.any() & (width + now.step < room), next_token, writing)

@@ -27,7 +27,6 @@ from .settings import PRESETS, Optimizer, Settings
 from .trainer import State, Trainer
 
 CHECKPOINT_STEPS = 1000
-_PASSES = Passes(4, bucket)
 Mode = Literal["trace", "direct"]
 LossOn = Literal["output", "all"]
 Dtype = Literal["auto", "float32", "bfloat16"]
@@ -98,7 +97,8 @@ class LogicTransformer(Learner):
         assert domain.tokens is not None
         self.device = start_jax()
         self.domain, self.vocabulary = domain, Vocabulary(domain.tokens[len(KEYWORDS) :])
-        self.trainer = Trainer(self.settings, _PASSES, self.dtype, self.settings.width // self.settings.heads)
+        passes = Passes(4, bucket, may_pack=self.settings.lookback == 0)
+        self.trainer = Trainer(self.settings, passes, self.dtype, self.settings.width // self.settings.heads)
         seed = int(rng.integers(1 << 62))
         self.state = self.trainer.start(
             Decoder(self.settings.architecture(len(domain.tokens)), np.random.default_rng(seed))

@@ -25,7 +25,7 @@ from ..transformer_model import (
     fused_attention,
     standard_attention,
 )
-from .batches import Passes
+from .batches import Pass, Passes, packed_passes, sorted_passes
 
 Model = Decoder | RecurrentNetwork
 Losses = Callable[[], NDArray[np.float32]]
@@ -53,7 +53,7 @@ class State(NamedTuple):
 
 
 class Trainer:
-    """A batch is sorted by length and goes through in parts, each padded to its own bucket. The gradient is the
+    """A batch goes through the model in several passes, which waste little on padding. The gradient is the
     whole batch's. No call waits for the device, so the next problems are made while it works.
     """
 
@@ -66,6 +66,7 @@ class Trainer:
         self._attention = _attention_for(devices[0], self.dtype, head_size)
         share = -(-recipe.batch_size // len(devices))
         self._rows = len(devices) * min(share, passes.cpu_rows if on_cpu else _ACCELERATOR_ROWS)
+        self._packs = passes.may_pack and not on_cpu
         self._devices = [device.id for device in devices], devices[0].platform
         if on_cpu:
             _keep_freed_memory()
@@ -95,33 +96,39 @@ class Trainer:
 
         Returns:
             The next state, and a function that waits for the device and gives each row's greatest loss before the step.
+            Sequences that were packed together get the greatest among them.
         """
-        sizes, options = np.count_nonzero(tokens, axis=1), (self._attention, self.dtype, self._passes.last_only)
-        order, by_problem = np.argsort(sizes, kind="stable"), self._sharding("problems")
+        if self._packs:
+            passes, row_of = packed_passes(tokens, predicted, len(self._devices[0]))
+        else:
+            passes, row_of = sorted_passes(tokens, predicted, self._rows, self._passes.width_for)
+        options = self._attention, self.dtype, self._passes.last_only
         share, gradient, losses = np.float32(1 / predicted.sum()), _zeros_like(state.params), []
-        for part in np.split(order, range(self._rows, len(order), self._rows)):
-            shape = self._rows, self._passes.width_for(int(sizes[part].max()) - 1) + 1
-            batch = jax.device_put((_fitted(tokens[part], shape), _fitted(predicted[part], shape)), by_problem)
-            gradient, greatest = _add_gradient(gradient, state.params, *batch, share, *options)
+        for rows in jax.device_put(passes, self._sharding("problems")):
+            gradient, greatest = _add_gradient(gradient, state.params, rows, share, *options)
             losses.append(greatest)
         stepped = _descend(state, gradient, np.float32(self._recipe.rate_at(number)), self._recipe.direction())
-        return stepped, lambda: np.concatenate(losses)[np.argsort(order)]
-
-
-def _fitted(array: NDArray[Any], shape: tuple[int, int]) -> NDArray[Any]:
-    padded = np.zeros(shape, array.dtype)
-    padded[: len(array), : array.shape[1]] = array[:, : shape[1]]
-    return padded
+        return stepped, lambda: np.concatenate(losses)[row_of]
 
 
 def token_losses(
-    params: Model, tokens: Array, predicted: Array, attention: Attention, dtype: str, last_only: bool = False
+    params: Model, tokens: Any, predicted: Any, attention: Attention, dtype: str, last_only: bool = False
 ) -> Array:
     """The cross-entropy of each predicted token, and 0 for the others. The weights are cast, and kept in float32."""
     cast = jax.tree.map(lambda leaf: leaf.astype(dtype), params)
     logits, first = cast(tokens[:, :-1], attention=attention, last_only=last_only), -1 if last_only else 1
-    losses: Array = optax.softmax_cross_entropy_with_integer_labels(logits.astype(jnp.float32), tokens[:, first:])
-    return losses * predicted[:, first:]
+    logits, due = logits.astype(jnp.float32), tokens[:, first:]
+    if jax.default_backend() == "cpu":
+        losses = optax.softmax_cross_entropy_with_integer_labels(logits, due)
+    else:  # without indexing, for the reason that ``looked_up`` gives
+        losses = optax.softmax_cross_entropy(logits, jax.nn.one_hot(due, logits.shape[-1]))
+    return jnp.multiply(losses, predicted[:, first:])
+
+
+def _within_sequences(attention: Attention, positions: Any) -> Attention:
+    """Hide from each token the sequences before its own. RoPE needs no telling, since it sees only distances."""
+    places = jnp.arange(positions.shape[1])
+    return partial(attention, mask=(places >= (places - positions)[:, :, None])[:, None])
 
 
 @jax.jit
@@ -131,17 +138,13 @@ def _zeros_like(params: Model) -> Any:
 
 @partial(jax.jit, static_argnames=("attention", "dtype", "last_only"), donate_argnames="gradient")
 def _add_gradient(
-    gradient: Any,
-    params: Model,
-    tokens: Array,
-    predicted: Array,
-    share: Array,
-    attention: Attention,
-    dtype: str,
-    last_only: bool,
+    gradient: Any, params: Model, rows: Pass, share: Array, attention: Attention, dtype: str, last_only: bool
 ) -> tuple[Any, Array]:
+    if rows.positions is not None:
+        attention = _within_sequences(attention, rows.positions[:, :-1])
+
     def summed(params: Model) -> tuple[Array, Array]:
-        losses = token_losses(params, tokens, predicted, attention, dtype, last_only)
+        losses = token_losses(params, rows.tokens, rows.predicted, attention, dtype, last_only)
         return losses.sum(), losses.max(axis=1)
 
     added, greatest = jax.grad(summed, has_aux=True)(params)
