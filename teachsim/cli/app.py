@@ -18,7 +18,8 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+# If --help has no default, Typer imports Pydantic to check its absence, which doubles the time of a quick command.
+@app.callback(context_settings={**app.info.context_settings, "default_map": {"help": False}})  # type: ignore[dict-item]
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
@@ -38,7 +39,7 @@ app.command("report")(figures.report)
 app.command("compare")(figures.compare)
 app.command("export")(stores.export)
 app.command("replay")(stores.replay)
-app.command("list")(listing.list_pieces)
+typer.Typer.command(app, "list", cls=listing.ListCommand)(listing.list_pieces)
 app.add_typer(logic.app, name="logic")
 app.command(
     "experiment",

@@ -4,11 +4,23 @@ import json
 import sys
 from typing import Any
 
+from typer.core import TyperCommand
+
 from teachsim.cli.support import AsJson, Plugins, users_code
 from teachsim.core.exceptions import InputError, PieceError
 from teachsim.registry.catalog import CATALOGS, Catalog, Entry
 from teachsim.registry.describing import describe
 from teachsim.registry.plugins import load_plugins
+
+
+class ListCommand(TyperCommand):
+    """Typer imports Pydantic to check ``--plugin`` even when it is absent, which takes longer than the listing."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if set(args) - {"--json"}:
+            return super().parse_args(ctx, args)
+        ctx.params.update(plugins=None, as_json="--json" in args)
+        return []
 
 
 def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:

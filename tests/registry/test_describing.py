@@ -16,4 +16,4 @@ def test_list_imports_no_piece_and_nothing_heavy():
     )
     *listing, modules = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
     assert "width=64" in "".join(listing) and "typer" in modules.split()
-    assert not set(modules.split()) & {"jax", "cvxpy", "numpy", "teachsim.agents"}
+    assert not set(modules.split()) & {"jax", "cvxpy", "numpy", "pydantic", "teachsim.agents"}
