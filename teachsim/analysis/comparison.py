@@ -86,7 +86,7 @@ def compare_groups(frame: pd.DataFrame, first: Group, second: Group) -> pd.DataF
         shared = [ours if ours == theirs else None for ours, theirs in zip(*cells, strict=True)]
         names = [" + ".join(name for name, same in zip(cell, shared, strict=True) if same is None) for cell in cells]
         try:
-            rows.append((*shared, *names, *compare(*(summaries[cell] for cell in cells), noun="group")))
+            rows.append((*shared, *names, *compare(summaries[cells[0]], summaries[cells[1]], "group")))
         except InputError as error:
             setting = "".join(f", {kind} {name}" for kind, name in zip(Cell._fields, shared, strict=True) if name)
             raise InputError(f"{names[0]} against {names[1]}{setting}: {error}") from None

@@ -36,9 +36,14 @@ def pair_up(summaries: Mapping[Cell, Summary], first: Group, second: Group) -> l
     for condition in (*sides[0], *sides[1]):
         named[condition.kind].add(condition.option)
 
+    ours, theirs = (options_in({cell: pieces[cell] for cell in cells}) for cells in members)
+    swept = [option for option in ours if len(ours[option]) > 1 and len(theirs.get(option, ())) > 1]
+
     def rest(piece: Piece) -> object:
         options = named[piece.kind]
-        return None if None in options else piece.without([o for o in options if o]) if options else piece.shown
+        if None in options:  # whole pieces, such as mlp against transformer, are paired at each width that both vary
+            return tuple(piece.values.get(option.name) for option in swept if option.kind == piece.kind)
+        return piece.without([option for option in options if option]) if options else piece.shown
 
     partners = defaultdict(list)
     for cell in members[1]:
@@ -78,11 +83,15 @@ def _condition(pieces: Pieces, text: str) -> _Condition:
 
 
 def _cells_with(pieces: Pieces, kind: str, name: str) -> set[Cell]:
-    """Those whose piece has this name in the frame or, failing that, is the same spec in another spelling."""
+    """Those whose piece has this name, or else is this spec in another spelling, or else adds options to it."""
     spec = spec_of(kind, name)
-    wanted = Piece(kind, name, str(spec)).without([])
-    shown = {cell for cell, own in pieces.items() if own[kind].shown == name}
-    return shown or {cell for cell, own in pieces.items() if own[kind].without([]) == wanted}
+    wanted = Piece(kind, name, str(spec))
+    named = {cell: own[kind] for cell, own in pieces.items() if own[kind].name == spec.name}
+    return (
+        {cell for cell in pieces if getattr(cell, kind) == name}
+        or {cell for cell, piece in named.items() if piece.values == wanted.values}
+        or {cell for cell, piece in named.items() if all(piece.values.get(k) == wanted.values[k] for k in spec.options)}
+    )
 
 
 def _option_condition(pieces: Pieces, key: str, text: str) -> _Condition:

@@ -31,6 +31,7 @@ _PASTED = {
     r'"[^"\n]*\\': "write a path with /, or in 'single quotes'",
     r"=\s*(True|False)\b": "write true and false in small letters",
     r"""\{\s*["']?\w+["']?\s*:""": 'write a table with =, as in {name = "mlp", width = [8, 32]}',
+    r"\{[^{}\[\n]{0,200}\n": "a table in { } must stay on one line",
     r"=\s*\d+\.\.\d": 'put a range in quotes, as in "0..9"',
 }
 # TOML's parser takes quadratic time and memory on a.b.c.d..., and a sweep file has no use for such keys.

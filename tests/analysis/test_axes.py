@@ -99,6 +99,16 @@ def test_groups_may_differ_in_several_pieces_and_teachers_give_the_teachers_test
     assert compare_groups(widths, "iid", "mine").drop(columns="teacher").equals(compare_teachers(widths, "iid", "mine"))
 
 
+def test_a_name_alone_stands_for_all_its_settings_which_are_paired_like_with_like(trials):
+    learners = [*(f"{name}:width={w}" for name in ("mlp", "transformer") for w in (8, 16)), "max-margin"]
+    frame = pd.concat(trials({"iid": [1, 2]}, learner=learner) for learner in learners)
+    assert compare_groups(frame, "mlp", "transformer")[["first", "second"]].values.tolist() == [
+        ["mlp:width=8", "transformer:width=8"],
+        ["mlp:width=16", "transformer:width=16"],
+    ]
+    assert compare_groups(frame, "mlp", "max-margin")["first"].tolist() == learners[:2]
+
+
 @pytest.mark.parametrize(
     ("first", "second", "cause"),
     [

@@ -97,6 +97,13 @@ def test_a_bad_table_is_refused_before_a_store_is_made(tmp_path, table, cause):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize(("table", "hint"), [('{"name": "a"}', "with ="), ('{name = "a",\nd = 3}', "one line")])
+def test_a_table_in_the_style_of_python_gets_a_hint(tmp_path, table, hint):
+    (tmp_path / "study.toml").write_text(f"tasks = [{table}]")
+    with pytest.raises(InputError, match=hint):
+        read_study(tmp_path / "study.toml")
+
+
 def test_a_table_resumes_the_equal_specs_and_every_option_is_a_typed_column(tmp_path):
     tasks, teachers = ["point:d=10", "point:d=2"], ["first-counterexample", "first-counterexample:n=2"]
     learners = ["winnow", "winnow:alpha=3/2", "perceptron"]
