@@ -47,13 +47,13 @@ def train(model: Any, steps: int, title: str = "Training") -> pd.DataFrame:
     """Train the model. Returns the step at which each episode ended, and its samples."""
     episodes: list[tuple[int, int]] = []
     rollouts = -(-steps // (N_ENVS * _ROLLOUT))
-    with progress(rollouts * _ROLLOUT, title) as advance:
+    with progress(rollouts * _ROLLOUT * N_ENVS, "steps", title) as advance:
 
         def note(variables: dict[str, Any], _: object) -> bool:
             ended = (info for info in variables["infos"] if info["outcome"] != "running")
             episodes.extend((model.num_timesteps, info["samples"]) for info in ended)
             latest = [samples for _, samples in episodes[-50:]]
-            advance(f"{sum(latest) / len(latest):,.1f} samples an episode" if latest else "")
+            advance(f"{sum(latest) / len(latest):,.1f} samples an episode" if latest else "", N_ENVS)
             return True
 
         model.learn(steps, callback=note)

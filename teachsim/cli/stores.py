@@ -64,16 +64,13 @@ def replay(
     from teachsim.cli.running import Group, Plan, Runner
     from teachsim.registry.plugins import load_plugins
     from teachsim.sweeps.replaying import stored_trials
-    from teachsim.sweeps.store import Store
 
     load_plugins(plugins)
     choices = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}
     with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
-        found = stored_trials(folder, choices, parse_beside(beside) or None)
-    with writing(page := Path(out).expanduser()):
-        make_room(page, Store(folder).path)
+        found = stored_trials(folder, out, choices, parse_beside(beside) or None)
     plans = [Plan(f"{one.setup.teacher.name}, seed {one.setup.seed}", one.setup, stored=one) for one in found]
-    raise typer.Exit(Runner(len(plans), as_json).run([Group(plans, str(page))]))
+    raise typer.Exit(Runner(len(plans), as_json).run([Group(plans, out)]))
 
 
 class Format(StrEnum):

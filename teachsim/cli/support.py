@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
@@ -67,6 +68,7 @@ def new_app(**settings: Any) -> typer.Typer:
 
 def run_app(app: typer.Typer, argv: Sequence[str] | None, name: str | None) -> None:
     """Run to ``SystemExit``. Bad input ends in one message and status 2, with no traceback."""
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # without teachsim's own source line
     try:
         try:
             app(args=argv, prog_name=name)

@@ -9,7 +9,7 @@ from typing import Any
 
 from teachsim.checker.checking import FORMAT, VERSION, check_bytes, check_file
 from teachsim.checker.reading import SECONDS, BadFile, Rejected
-from teachsim.core.exceptions import InputError, NoProofFile, PieceError
+from teachsim.core.exceptions import InputError, NoProofFile, PieceError, describe_exception
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.numbers import as_count
 from teachsim.core.task import Task
@@ -29,30 +29,36 @@ def keep_verdict_proof(task: Task, hypothesis: Hypothesis, verdict: Verdict, pat
             raise NoProofFile(f"the verdict is {verdict.status}")
         _write(approved(lambda: task.exactness_proof(hypothesis)), path)
     except NoProofFile as reason:
-        return verdict.noting(_warn(reason))
+        return verdict.noting(_warn(reason, path))
     return verdict
 
 
 def keep_trial_proof(trial: Trial, record: Record, path: ProofPath) -> Record:
-    """Write the proof of a trial's outcome, and return the record with the file's name or the reason for none."""
+    """Write the proof of a trial's outcome. If there is none, warn. The record that is returned says which."""
+    record = with_proof(trial, record, lambda data: _write(data, path))
+    if record.no_proof_file is not None:
+        _warn(record.no_proof_file, path)
+    return record
+
+
+def with_proof(trial: Trial, record: Record, keep: Callable[[bytes], str]) -> Record:
+    """The record with the name that ``keep`` gives its proof file, or the reason for none. Its counts always stay."""
     try:
-        _write(trial_proof(trial), path)
-    except (NoProofFile, InputError) as reason:  # a full disk must not cost the trial its record
-        _warn(reason)
+        return replace(record, proof_file=keep(_trial_proof(trial)))
+    except NoProofFile as reason:
         return replace(record, no_proof_file=str(reason))
     except PieceError as fault:
         return replace(record, outcome="error", failure="raised", message=str(fault), proof=None, exact_at_end=False)
-    return replace(record, proof_file=os.fspath(path))
 
 
-def trial_proof(trial: Trial) -> bytes:
+def _trial_proof(trial: Trial) -> bytes:
     """The proof file of a trial's first exact hypothesis, or of its outcome ``unrealizable``."""
     task, proved, obstacle = trial.setup.task.piece, trial.watcher.proved, trial.obstacle
     if trial.outcome == "exact" and proved is not None:
         return approved(lambda: task.exactness_proof(proved))
     if trial.outcome == "unrealizable" and obstacle is not None:
         if "linear" not in trial.setup.learner.piece.offers:
-            raise NoProofFile("unrealizable has a proof file only for a learner of halfspaces")
+            raise NoProofFile("unrealizable has a proof file only for a learner whose hypotheses are weights")
         return approved(lambda: task.inseparability_proof(obstacle))
     raise NoProofFile(f"the outcome is {trial.outcome}")
 
@@ -66,6 +72,10 @@ def approved(make: Callable[[], dict[str, Any]]) -> bytes:
         raise NoProofFile(f"the checker would refuse it: {limit}") from None
     except Rejected as fault:
         raise PieceError(f"the verifier and the checker disagree, so trust neither and report this: {fault}") from None
+    except NoProofFile:
+        raise
+    except Exception as error:  # such as a lack of memory, which must not cost a long trial its record
+        raise NoProofFile(f"making it raised {describe_exception(error)}") from error
     return data
 
 
@@ -100,11 +110,17 @@ def _laid_out(value: Any, indent: str) -> str:
     return text
 
 
-def _write(data: bytes, path: ProofPath) -> None:
-    with replacing(path) as file:
-        file.write(data)
+def _write(data: bytes, path: ProofPath) -> str:
+    try:
+        with replacing(path) as file:
+            file.write(data)
+    except InputError as error:
+        raise NoProofFile(str(error)) from None
+    return os.fspath(path)
 
 
-def _warn(reason: Exception) -> str:
-    warnings.warn(message := f"no proof file was written: {reason}", stacklevel=4)
+def _warn(reason: object, path: ProofPath) -> str:
+    message = f"no proof file was written: {reason}"
+    older = f"; {path} is an older file, and is not about this result" if os.path.isfile(path) else ""
+    warnings.warn(message + older, stacklevel=4)
     return message

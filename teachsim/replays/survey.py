@@ -1,6 +1,7 @@
 """What a page says about one hypothesis: how many errors are left, where they lie, and how the task pictures it."""
 
 import math
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
@@ -25,6 +26,8 @@ _LISTED_ERRORS = 3
 _DRAWS, _DRAWS_IF_STRUCTURED = 1024, 16384
 """For an estimate. A hypothesis that shows its structure is quick to evaluate."""
 _MOST_DIGITS = 30
+_SECONDS_TO_COUNT, _SECONDS_FOR_EACH = 3.0, 0.05
+"""Exact counts may take this long, and a little more for each hypothesis. When they are behind, estimates stand in."""
 
 
 class Survey:
@@ -33,10 +36,10 @@ class Survey:
     def __init__(self, task: Task) -> None:
         self._task = task
         self._draws: dict[int, Examples] = {}
-        self.map: ErrorMap | None = None
+        self._seconds_to_count = _SECONDS_TO_COUNT
         self.problems: list[str] = []
         """What went wrong, each thing once. A picture that fails must not cost the trial its result."""
-        self.map = self._attempt("the map of errors", partial(ErrorMap, task))
+        self.map: ErrorMap | None = self._attempt("the map of errors", partial(ErrorMap, task))
 
     def of(self, hypothesis: Hypothesis, is_proved: bool) -> Json:
         drawn = self._attempt("the map of errors", partial(self._drawn, hypothesis, is_proved)) or {}
@@ -75,10 +78,7 @@ class Survey:
         """``log`` is the logarithm of the share, which a float could not hold in every case. It is None for 0."""
         if is_proved:
             return {"exact": True, "log": None, "text": "none"}
-        try:
-            quick = (method for method in errors_of(self._task, hypothesis).methods if method.counts_quickly)
-            share = ask(quick, lambda method: method.mass(self._task))[0]
-        except Intractable:
+        if (share := self._exact_share(hypothesis)) is None:
             if self.map is not None and self.map.is_random and on_map is not None:
                 return self._estimate(on_map, len(self.map.examples))
             return self._estimate(*self._errors_among_draws(hypothesis))
@@ -87,6 +87,19 @@ class Survey:
         else:
             text = f"{_count(int(share * self._size))} of {_count(self._size)} inputs ({_percent(share)})"
         return {"exact": True, "log": _log(share), "text": text}
+
+    def _exact_share(self, hypothesis: Hypothesis) -> Fraction | None:
+        self._seconds_to_count += _SECONDS_FOR_EACH
+        if self._seconds_to_count < 0:
+            return None
+        started = time.process_time()
+        try:
+            quick = (method for method in errors_of(self._task, hypothesis).methods if method.counts_quickly)
+            return ask(quick, lambda method: method.mass(self._task))[0]
+        except Intractable:
+            return None
+        finally:
+            self._seconds_to_count -= time.process_time() - started
 
     @cached_property
     def _size(self) -> int | None:

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import cloudpickle
 
-from teachsim.core.exceptions import InputError, NoProofFile
+from teachsim.core.exceptions import InputError
 from teachsim.core.method import REGISTERED
 from teachsim.core.specs import Spec
 from teachsim.loop.metrics import METRICS
-from teachsim.loop.proof_files import trial_proof
+from teachsim.loop.proof_files import with_proof
 from teachsim.loop.record import COUNT_FIELDS, Failure, Record
 from teachsim.loop.trial import Trial
 from teachsim.registry.building import task_spec
@@ -102,12 +102,13 @@ def result_of(record: Record) -> Result:
 
 def result_with_proof(trial: Trial, record: Record) -> Result:
     """A proof file is named by its content, so that equal proofs share a file and none replaces another."""
-    try:
-        data = trial_proof(trial)
-    except NoProofFile as reason:
-        return result_of(replace(record, no_proof_file=str(reason)))
-    path = f"proofs/{hashlib.sha256(data).hexdigest()[:20]}.json"
-    return result_of(replace(record, proof_file=path))._replace(proof=(path, data))
+    kept: dict[str, bytes] = {}
+
+    def keep(data: bytes) -> str:
+        kept[path := f"proofs/{hashlib.sha256(data).hexdigest()[:20]}.json"] = data
+        return path
+
+    return result_of(with_proof(trial, record, keep))._replace(proof=next(iter(kept.items()), None))
 
 
 def timed_out(job: Job, seed: int, report: Record | None, seconds: float) -> Result:

@@ -88,9 +88,9 @@ def replay(
     Returns:
         The record of the new run of the first trial.
     """
-    check_writable(out)
     records, reels = [], []
-    for stored in stored_trials(folder, {"task": task, "learner": learner, "teacher": teacher, "seed": seed}, beside):
+    choices = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}
+    for stored in stored_trials(folder, out, choices, beside):
         recorder = Recorder(trial := start_trial(stored.setup, wait=True))
         while trial.outcome is None and not stored.is_reached(trial):
             trial.step()
@@ -102,9 +102,14 @@ def replay(
     return records[0]
 
 
-def stored_trials(folder: str | os.PathLike[str], choices: Mapping[str, Any], beside: object) -> list[StoredTrial]:
+def stored_trials(
+    folder: str | os.PathLike[str], out: str | os.PathLike[str], choices: Mapping[str, Any], beside: object
+) -> list[StoredTrial]:
     """The chosen trial, and the one beside it if there is one. A choice that is None is left open."""
+    check_writable(out)
     with _Shelf(folder) as store:
+        if os.path.exists(page := os.path.expanduser(out)) and store.path.samefile(page):
+            raise InputError(f"{out} is the store itself; choose another name for the page")
         found = [store.find(choices)]
         if beside is not None:
             first = {kind: getattr(found[0].setup, kind).name for kind in KINDS} | {"seed": found[0].setup.seed}
