@@ -82,6 +82,10 @@ CONSTANTS = {
     "Proof file: Size in MiB": constant("checker.reading:MAX_BYTES") / 2**20,
     "Proof file: Seconds of checking, unless --seconds says otherwise": constant("checker.reading:SECONDS"),
     "Proof file: Steps of arithmetic for one output, as estimated beforehand": constant("checker.reading:MAX_WORK"),
+    "Proof file: Memory for the claim's numbers and formulas, in MiB, as estimated": constant(
+        "checker.reading:MAX_KEPT"
+    )
+    >> 20,
     "Proof file: Gates of two inputs": constant("checker.gates:MAX_GATES"),
     "Proof file: Nodes and remembered results of one output's diagrams": constant("checker.diagrams:MAX_ENTRIES"),
     "Proof file: Bits in the common denominator of a layer": constant("checker.reading:MAX_NUMBER_BITS"),

@@ -7,7 +7,8 @@ from typing import Any
 from .clauses import Clause, error_clauses, refute
 from .diagrams import Diagrams
 from .functions import Block, Circuit, Function, Lookup, Network, Reader
-from .reading import BadFile, Clock, Rejected, TooLarge, afford, fields, items, names, shown, text, whole
+from .gates import TRUE
+from .reading import BadFile, Limits, Rejected, TooLarge, afford, fields, items, names, shown, text, whole
 from .subcubes import Subcubes
 
 MAX_BITS = 4096
@@ -18,23 +19,25 @@ _BLOCK_BITS = 12
 class BitClaim:
     """That a model is exact on a task, or that no halfspace is. Reading it checks its form, and proves nothing."""
 
-    def __init__(self, statement: Any, scope: Any, task: Any, model: Any, clock: Clock) -> None:
-        bits, domain, _ = fields(scope, "the scope", "bits", "domain", "arithmetic")
+    def __init__(self, statement: Any, scope: Any, task: Any, model: Any, limits: Limits) -> None:
+        bits, domain, _, outputs = fields(scope, "the scope", "bits", "domain", "arithmetic", optional=("outputs",))
         if len(bits := names(bits, "the bits")) > MAX_BITS:
             raise TooLarge(f"there are more than the limit of {MAX_BITS:,} bits")
-        self.size, self._clock, reader = len(bits), clock, Reader(bits, clock)
+        self.size, self._limits, reader = len(bits), limits, Reader(bits, limits)
         self._gates, self._tasks = reader.gates, reader.outputs(task, "the task")
         if statement != "exact" and (model != ANY_HALFSPACE or len(self._tasks) > 1):
             raise BadFile(f"an unrealizable claim has a task of one output, and the model {shown(ANY_HALFSPACE)}")
         self._models = reader.outputs(model, "the model") if statement == "exact" else []
-        everywhere = {"outputs": [{"formula": "1"}] * len(self._tasks)}
-        self._domains = reader.outputs(everywhere if domain is None else domain, "the domain")
+        everywhere: list[Function] = [Circuit(reader.gates, TRUE, "1")] * len(self._tasks)
+        self._domains = everywhere if domain is None else reader.outputs(domain, "the domain")
         if len(self._domains) != len(self._tasks) or len(self._models) not in (0, len(self._tasks)):
             raise BadFile("the task, the model and the domain must have the same number of outputs")
         scope = f"all 2^{self.size} inputs of {self.size} bits"
         if domain is not None:
             scope = f"the inputs of {self.size} bits where the domain is 1; all others are don't-cares"
         self.words = {"scope": scope, "bits": shown(bits, 200), "task": _described(self._tasks, task)}
+        if outputs is not None:
+            self.words["outputs"] = shown(items(outputs, "the outputs", len(self._tasks)), 200)
         self.words |= {"model": _described(self._models, model)} if self._models else {}
         self.words |= {} if domain is None else {"domain": _described(self._domains, domain)}
 
@@ -72,7 +75,7 @@ class BitClaim:
     def _enumerate(self, output: int) -> None:
         task, model, domain = self.parts(output)
         for block in self.blocks(output):
-            self._clock.check()
+            self._limits.check()
             if wrong := (task.values(block) ^ model.values(block)) & domain.values(block):
                 raise Rejected(f"the model is wrong on the input {block.rows[-wrong.bit_length()][:200]}")
 
@@ -87,7 +90,7 @@ class BitClaim:
         if len({whole(index, "an input", 0, self.size) for index in items(order, "the order", self.size)}) < self.size:
             raise Rejected("the order must list each input once")
         sys.setrecursionlimit(max(sys.getrecursionlimit(), 2 * self.size + 500))  # diagrams recurse by level
-        return Diagrams(order, self._clock)
+        return Diagrams(order, self._limits)
 
     def _compare_diagrams(self, output: int, order: Any) -> None:
         diagrams = self._diagrams(order)
@@ -110,7 +113,7 @@ class BitClaim:
         afford(text(tree, "the tree", "sb").count("b") * work, "the tree of subcubes")
         waiting: list[tuple[int, ...]] = [()]
         for letter in tree:
-            self._clock.check()
+            self._limits.check()
             if not waiting or (letter == "s" and len(waiting[-1]) == self.size):
                 raise Rejected("the tree goes on past the cube")
             prefix = waiting.pop()
@@ -127,18 +130,20 @@ class BitClaim:
         return error_clauses(self._gates, *wires)
 
     def _refute(self, output: int, steps: Any) -> None:
-        refute(self.clauses(output), steps, self._clock)
+        refute(self.clauses(output), steps, self._limits)
 
     def _combine(self, output: int, inputs: Any) -> None:
         """If a mean of positives equals a mean of negatives, a halfspace would score it both below 0 and not."""
         balance = [0] * (self.size + 1)
         for entry in items(inputs, "the inputs"):
-            self._clock.check()
+            self._limits.check()
             row, weight = items(entry, "a weighted input", 2)
             block = Block.of([text(row, "an input", "01", self.size)])
             if not self._domains[output].values(block):
                 raise Rejected(f"the input {row[:200]} is a don't-care")
-            signed = whole(weight, "the weight of an input", 1) * (1 if self._tasks[output].values(block) else -1)
+            signed = whole(weight, "the weight of an input", 1, 1 << 8192) * (
+                1 if self._tasks[output].values(block) else -1
+            )
             balance = [total + signed * int(bit) for total, bit in zip(balance, row + "1", strict=True)]
         if any(balance):
             raise Rejected("the weighted mean of the positives is not that of the negatives")

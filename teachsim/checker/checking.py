@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from .bits import BitClaim
-from .reading import MAX_BYTES, SECONDS, BadFile, Clock, Rejected, TooLarge, fields, parse, shown
+from .reading import MAX_BYTES, SECONDS, BadFile, Limits, Rejected, TooLarge, fields, parse, shown
 from .words import WordClaim
 
 FORMAT, VERSION = "teachsim-proof", 1
@@ -16,26 +16,26 @@ _STATEMENTS = {
 _ARITHMETIC = "exact; each weight is the rational number that it stands for, and no sum is rounded"
 
 
-def read_claim(claim: Any, clock: Clock) -> BitClaim | WordClaim:
+def read_claim(claim: Any, limits: Limits) -> BitClaim | WordClaim:
     statement, scope, task, model = fields(claim, "the claim", "statement", "scope", "task", "model")
     if statement not in tuple(_STATEMENTS):
         raise BadFile(f"a claim's statement is exact or unrealizable, not {shown(statement)}")
     if not isinstance(scope, dict) or scope.get("arithmetic") != "exact":
         raise BadFile('the scope must be an object whose arithmetic is "exact"')
     if "alphabet" in scope and statement == "exact":
-        return WordClaim(scope, task, model, clock)
-    return BitClaim(statement, scope, task, model, clock)
+        return WordClaim(scope, task, model, limits)
+    return BitClaim(statement, scope, task, model, limits)
 
 
 def check_bytes(data: bytes, seconds: int = SECONDS) -> str:
     """The claim of a proof file in words, if its evidence proves it. Otherwise raises ``Rejected`` or ``BadFile``."""
-    document = parse(data, clock := Clock(seconds))
+    document = parse(data, limits := Limits(seconds))
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BadFile(f'this is not a proof file: it lacks "format": "{FORMAT}"')
     if type(version := document.get("version")) is not int or version != VERSION:
         raise BadFile(f"the file has version {shown(version)}, and this checker reads version {VERSION}")
     _, _, source, evidence = fields(document, "a proof file", "format", "version", "claim", "evidence")
-    claim = read_claim(source, clock)
+    claim = read_claim(source, limits)
     try:
         claim.check(evidence)
     except TooLarge:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .gates import TRUE, Gates
-from .reading import Clock, Rejected, items, whole
+from .reading import Limits, Rejected, items, whole
 
 Clause = tuple[int, ...]
 
@@ -19,7 +19,7 @@ def error_clauses(gates: Gates, task: int, model: int, domain: int) -> list[Clau
     return [*clauses, (domain,), (task, model), (-task, -model)]
 
 
-def refute(clauses: list[Clause], steps: Any, clock: Clock) -> None:
+def refute(clauses: list[Clause], steps: Any, limits: Limits) -> None:
     """Each step adds a clause that the earlier ones imply. The last is empty, so they cannot all be true."""
     for number, step in enumerate(items(steps, "steps")):
         literals, hints = (items(part, "a part of a step", may_be_empty=True) for part in items(step, "a step", 2))
@@ -27,7 +27,7 @@ def refute(clauses: list[Clause], steps: Any, clock: Clock) -> None:
             raise Rejected(f"the literals of step {number} must be integers other than 0")
         false = set(literals)  # suppose that the new clause is false
         for hint in hints:
-            clock.check()
+            limits.check()
             undecided = set(clauses[whole(hint, "a hint", 0, len(clauses))]) - false
             if not undecided:
                 break  # then that clause is false too, which cannot be

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 
-from .reading import Clock, TooLarge
+from .reading import Limits, TooLarge
 
 MAX_ENTRIES = 3_000_000
 """Nodes and remembered results together."""
@@ -14,15 +14,15 @@ class Diagrams:
     A node is its level and the nodes that a 0 and a 1 lead to. Level k tests input ``order[k]``.
     """
 
-    def __init__(self, order: list[int], clock: Clock) -> None:
-        self.order, self._clock, self._entries = order, clock, 0
+    def __init__(self, order: list[int], limits: Limits) -> None:
+        self.order, self._limits, self._entries = order, limits, 0
         self.nodes = [(len(order), 0, 0), (len(order), 1, 1)]
         self._numbers: dict[tuple[int, int, int], int] = {}
         self._results: dict[tuple[str, int, int], int] = {}
         self.inputs = [self._node(level, 0, 1) for level in sorted(range(len(order)), key=order.__getitem__)]
 
     def _node(self, level: int, low: int, high: int) -> int:
-        self._clock.check()
+        self._limits.check()
         self._entries += 1
         if self._entries + len(self.nodes) > MAX_ENTRIES:
             raise TooLarge(f"the decision diagrams are past the limit of {MAX_ENTRIES:,} entries")

@@ -8,7 +8,7 @@ from typing import Any
 
 from .diagrams import Diagrams
 from .gates import TRUE, Gates
-from .reading import BadFile, Clock, Rejected, afford, fields, integers, items, shown, text, whole
+from .reading import BadFile, Limits, Rejected, fields, integers, items, shown, text, whole
 
 _ON_BITS = {"&": and_, "^": xor}
 _ROW_WORK = 64
@@ -82,13 +82,13 @@ class Network(Function):
     multiplies all values of a layer by one positive number, and so changes no sign.
     """
 
-    def __init__(self, layers: list[list[Any]], n_inputs: int, clock: Clock) -> None:
+    def __init__(self, layers: list[list[Any]], n_inputs: int, limits: Limits) -> None:
         self.layers: list[list[tuple[list[int], int]]] = []
-        self._clock, widths, scale = clock, [n_inputs], 1
+        self._limits, widths, scale = limits, [n_inputs], 1
         for weights, bias in layers:
             table = [*items(weights, "a layer's weights", widths[-1]), items(bias, "a layer's bias")]
-            (*rows, biases), denominator = integers(table, len(bias), "a layer", clock)
-            afford((sum(widths) + len(bias)) * scale.bit_length() * 5, "scaling the network to integers")
+            (*rows, biases), denominator = integers(table, len(bias), "a layer", limits)
+            limits.check(keeping=len(bias) * scale.bit_length() // 8)
             units = zip(map(list, zip(*rows, strict=True)), biases, strict=True)
             self.layers.append([(column, own_bias * scale) for column, own_bias in units])
             widths.append(len(bias))
@@ -102,7 +102,7 @@ class Network(Function):
         return _packed(map(self._value, block.rows))
 
     def _value(self, row: str) -> str:
-        self._clock.check()
+        self._limits.check()
         bits = list(map(int, row))
         totals = [sum(compress(weights, bits), bias) for weights, bias in self.layers[0]]
         for layer in self.layers[1:]:
@@ -120,8 +120,8 @@ class Network(Function):
 class Reader:
     """Reads the functions of one claim. All its formulas share one graph of gates."""
 
-    def __init__(self, bits: list[str], clock: Clock) -> None:
-        self._bits, self._clock, self.gates = bits, clock, Gates(len(bits), clock)
+    def __init__(self, bits: list[str], limits: Limits) -> None:
+        self._bits, self._limits, self.gates = bits, limits, Gates(len(bits), limits)
 
     def outputs(self, source: Any, what: str) -> list[Function]:
         """One function, or one for each of several outputs. Their formulas may use the gates that stand beside them."""
@@ -141,7 +141,7 @@ class Reader:
         n_inputs, keys = len(self._bits), source if isinstance(source, dict) else {}
         if "formula" in keys or "diagram" in keys:
             body, inputs = fields(source, what, "formula" if "formula" in keys else "diagram", optional=("inputs",))
-            if inputs not in (None, self._bits):
+            if "inputs" in keys and inputs != self._bits:
                 raise BadFile(f"the inputs of {what} must be the bits of the scope")
             if "diagram" in keys:
                 return Circuit(self.gates, self._diagram(body, wires), "a decision diagram")
@@ -156,9 +156,9 @@ class Reader:
             return Lookup(lambda row: "01"[row in ones], f"a list of the {len(ones):,} inputs where it is 1", ones)
         if "layers" in keys:
             layers = items(fields(source, what, "layers")[0], "layers")
-            return Network([fields(layer, "a layer", "weights", "bias") for layer in layers], n_inputs, self._clock)
+            return Network([fields(layer, "a layer", "weights", "bias") for layer in layers], n_inputs, self._limits)
         weights, bias = fields(source, what, "weights", "bias")
-        return Network([[[[weight] for weight in items(weights, "weights", n_inputs)], [bias]]], n_inputs, self._clock)
+        return Network([[[[weight] for weight in items(weights, "weights", n_inputs)], [bias]]], n_inputs, self._limits)
 
     def _diagram(self, nodes: Any, wires: dict[str, int]) -> int:
         """Each node names a wire, and the earlier nodes that its 0 and its 1 lead to. The last node is the root."""

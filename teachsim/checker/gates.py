@@ -5,18 +5,18 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
-from .reading import BadFile, Clock, TooLarge, shown
+from .reading import BadFile, Limits, TooLarge, shown
 
 TRUE = 1
 MAX_GATES = 1_000_000
-_TOKEN = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"|[\w\[\]]+|\S')
+_TOKEN = re.compile(r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"|\w[\w\[\]]*|\S')
 
 
 class Gates:
     """A wire is a node's number, negative if it is negated. Node 1 is true, the inputs follow, and then the gates."""
 
-    def __init__(self, n_inputs: int, clock: Clock) -> None:
-        self.first_gate, self._clock = n_inputs + 2, clock
+    def __init__(self, n_inputs: int, limits: Limits) -> None:
+        self.first_gate, self._limits = n_inputs + 2, limits
         self.gates: list[tuple[str, int, int]] = []
         self._known: dict[tuple[str, int, int], int] = {}
         self.cone = lru_cache(4)(self._cone)
@@ -44,8 +44,8 @@ class Gates:
         outer: list[tuple[list[int], str, int]] = []
         operands, operator, sign, wants_operand = list[int](), "", 1, True
         for match in _TOKEN.finditer(formula):
-            self._clock.check()
             token = match[0]
+            self._limits.check(keeping=200 if token == "(" and len(outer) > 100 else 8)
             if wants_operand and token == "!":
                 sign = -sign
             elif wants_operand and token == "(":
@@ -71,7 +71,7 @@ class Gates:
         found, waiting = set[int](), [abs(wire)]
         while waiting:
             if (node := waiting.pop()) >= self.first_gate and node not in found:
-                self._clock.check()
+                self._limits.check()
                 found.add(node)
                 waiting += map(abs, self.gates[node - self.first_gate][1:])
         return sorted(found)
@@ -90,6 +90,8 @@ class Gates:
 
 
 def _wire_named(token: str, wires: dict[str, int]) -> int:
+    if token in ("0", "1") and token in wires:
+        raise BadFile(f"{token} in a formula could be the constant or the wire of that name")
     if token in ("0", "1"):
         return TRUE if token == "1" else -TRUE
     name = json.loads(token) if len(token) > 1 and token[0] == '"' else token if re.match(r"\w", token) else None

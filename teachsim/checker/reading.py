@@ -1,5 +1,6 @@
 """Strict reading of a proof file's JSON, and the checker's limits."""
 
+import hashlib
 import json
 import math
 import re
@@ -7,7 +8,7 @@ import time
 from fractions import Fraction
 from typing import Any
 
-MAX_BYTES = 1 << 26
+MAX_BYTES, MAX_KEPT = 1 << 26, 1 << 29
 MAX_NUMBER_BITS = 1 << 14
 MAX_WORK = 20_000_000_000
 """Steps of arithmetic. Work that is known to take more is refused before it starts."""
@@ -26,13 +27,17 @@ class Rejected(Exception):
     """The evidence does not prove the claim."""
 
 
-class Clock:
-    """The time limit. Every loop that a file can make long calls ``check``."""
+class Limits:
+    """The limits on time and memory. Every loop that a file can make long calls ``check``."""
 
     def __init__(self, seconds: int = SECONDS) -> None:
-        self._seconds, self._end = seconds, time.monotonic_ns() + seconds * 10**9
+        self._seconds, self._end, self._kept = seconds, time.monotonic_ns() + seconds * 10**9, 0
 
-    def check(self) -> None:
+    def check(self, keeping: int = 0) -> None:
+        """``keeping`` is about how many bytes the caller is about to take for good."""
+        self._kept += keeping
+        if self._kept > MAX_KEPT:
+            raise TooLarge(f"the claim takes more than the limit of {MAX_KEPT >> 20} MiB of memory")
         if time.monotonic_ns() > self._end:
             raise TooLarge(f"checking takes more than the limit of {self._seconds:,} seconds")
 
@@ -42,11 +47,11 @@ def afford(work: int, what: str) -> None:
         raise TooLarge(f"{what} takes more than the limit of {MAX_WORK:,} steps")
 
 
-def parse(data: bytes, clock: Clock) -> Any:
+def parse(data: bytes, limits: Limits) -> Any:
     if len(data) > MAX_BYTES:
         raise TooLarge(f"the file is past the limit of {MAX_BYTES >> 20} MiB")
     try:
-        return json.loads(data, object_pairs_hook=_object, parse_float=lambda digits: _binary64(digits, clock))
+        return json.loads(data, object_pairs_hook=_object, parse_float=lambda digits: _binary64(digits, limits))
     except RecursionError:
         raise BadFile("the JSON is nested too deeply") from None
     except ValueError as error:
@@ -60,21 +65,24 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _binary64(digits: str, clock: Clock) -> Fraction:
+def _binary64(digits: str, limits: Limits) -> Fraction:
     """A number with a point or an exponent stands for the nearest double-precision float, as an exact fraction."""
-    clock.check()
+    limits.check()
     if not re.fullmatch(r"[-.0-9]{1,1100}([eE][-+]?[0-9]{1,3})?", digits):
         raise TooLarge(f"the number {digits[:20]} has too many digits")
     value = Fraction(digits)
     n_bits = ((abs(value.numerator) << 1074) // value.denominator).bit_length()  # in units of the least float, 2^-1074
     unit = Fraction(2) ** (max(n_bits - 53, 0) - 1074)
-    return round(value / unit) * unit  # a tie goes to the even neighbour
+    if abs(nearest := round(value / unit) * unit) >= 2**1024:  # a tie goes to the even neighbour
+        raise BadFile(f"the number {digits[:20]} is past the range of a double")
+    return nearest
 
 
 def shown(value: Any, most: int = 60) -> str:
-    """A part of the file for printing. It is escaped, so that it cannot pass for a line of the checker's own."""
+    """A part of the file, escaped so that it cannot pass for the checker's own words. A long cut ends in a digest."""
     spelled = json.dumps(value, default=lambda exact: f"{exact.numerator}/{exact.denominator}")
-    return spelled if len(spelled) <= most else spelled[:most] + " ..."
+    rest = f"{len(spelled):,} characters in all, with the SHA-256 {hashlib.sha256(spelled.encode()).hexdigest()}"
+    return spelled if len(spelled) <= most else f"{spelled[:most]} ..." + (f" ({rest})" if most > 60 else "")
 
 
 def fields(value: Any, what: str, *keys: str, optional: tuple[str, ...] = ()) -> list[Any]:
@@ -90,10 +98,9 @@ def items(value: Any, what: str, length: int | None = None, may_be_empty: bool =
     return value
 
 
-def whole(value: Any, what: str, least: int = 0, below: int | None = None) -> int:
-    if type(value) is not int or value < least or (below is not None and value >= below):
-        end = "up" if below is None else f"to {below - 1}"
-        raise BadFile(f"{what} must be a whole number from {least} {end}, not {shown(value)}")
+def whole(value: Any, what: str, least: int = 0, below: int = 1 << 63) -> int:
+    if type(value) is not int or not least <= value < below:
+        raise BadFile(f"{what} must be a whole number from {least} to {shown(below - 1)}, not {shown(value)}")
     return value
 
 
@@ -118,13 +125,12 @@ def number(value: Any) -> int | Fraction:
     return Fraction(value) if is_ratio else value
 
 
-def integers(rows: list[Any], width: int, what: str, clock: Clock) -> tuple[list[list[int]], int]:
+def integers(rows: list[Any], width: int, what: str, limits: Limits) -> tuple[list[list[int]], int]:
     """A table of numbers, each multiplied by their common denominator, and that denominator."""
-    afford(len(rows) * width * 5000, f"reading {what}")  # these two bound the memory
+    limits.check(keeping=len(rows) * width * 100)
     table, scale = [list(map(number, items(row, f"a row of {what}", width))) for row in rows], 1
     for denominator in {entry.denominator for row in table for entry in row}:
         if (scale := math.lcm(scale, denominator)).bit_length() > MAX_NUMBER_BITS:
             raise TooLarge(f"the common denominator of {what} is past the limit of {MAX_NUMBER_BITS:,} bits")
-    afford(len(rows) * width * scale.bit_length() * 5, f"scaling {what} to integers")
-    clock.check()
+    limits.check(keeping=len(rows) * width * scale.bit_length() // 8)
     return [[entry.numerator * (scale // entry.denominator) for entry in row] for row in table], scale

@@ -4,7 +4,7 @@ from functools import cache
 from operator import mul
 from typing import Any
 
-from .reading import BadFile, Clock, Rejected, afford, fields, integers, items, names, shown, text, whole
+from .reading import BadFile, Limits, Rejected, afford, fields, integers, items, names, shown, text, whole
 
 State = int | str
 Joint = tuple[State, State, State, int]
@@ -45,6 +45,8 @@ class Automaton(Machine):
             list(map(_as_text, items(row, "a row of outputs", len(alphabet)))) if self.is_mealy else _as_text(row)
             for row in rows
         ]
+        if kind == "dfa" and not set(self._outputs) <= {"0", "1"}:
+            raise BadFile("the outputs of a dfa are 0 and 1")
         self.start = 0, "" if self.is_mealy else self._outputs[0]
         self.words = f"an automaton ({kind}) with {len(rows):,} states: {shown(source, 300)}"
 
@@ -59,7 +61,7 @@ class Automaton(Machine):
 class SignRnn(Machine):
     """A recurrent network whose state is a string of signs. Its weights are scaled to integers."""
 
-    def __init__(self, source: Any, scope: list[str], clock: Clock) -> None:
+    def __init__(self, source: Any, scope: list[str], limits: Limits) -> None:
         kind, alphabet, outputs, *arrays = fields(source, "a sign_rnn", "sign_rnn", "alphabet", "outputs", *_RNN_KEYS)
         super().__init__(kind, alphabet, scope)
         embedding, recurrent, to_state, state_bias, to_output, output_bias = map(items, arrays, _RNN_KEYS)
@@ -68,15 +70,15 @@ class SignRnn(Machine):
             len(recurrent),
             len(to_state),
         )
-        rows, scale = integers(recurrent + items(embedding, "embedding", len(alphabet) + 1), width, "the cell", clock)
+        rows, scale = integers(recurrent + items(embedding, "embedding", len(alphabet) + 1), width, "the cell", limits)
         self._recurrent, self._embedding = list(zip(*rows[: self._n_signs], strict=True)), rows[self._n_signs :]
-        signs = integers([*to_state, state_bias], self._n_signs, "to_state", clock)[0]
-        scores = integers([*items(to_output, "to_output", width), output_bias], len(outputs), "to_output", clock)[0]
+        signs = integers([*to_state, state_bias], self._n_signs, "to_state", limits)[0]
+        scores = integers([*items(to_output, "to_output", width), output_bias], len(outputs), "to_output", limits)[0]
         self._units = [(unit[:-1], unit[-1] * scale) for table in (signs, scores) for unit in zip(*table, strict=True)]
         self._step = cache(self._compute)
         state, output = self._compute("", -1)  # the last row of the embedding, from a state of zeros
         self.start, self.work = (state, "" if self.is_mealy else output), width * (self._n_signs + len(self._units))
-        self.words = f"a recurrent network ({kind}) with {width:,} ReLUs and a state of {self._n_signs} signs"
+        self.words = f"a recurrent network ({kind}) of {width:,} ReLUs and {self._n_signs} signs: {shown(source, 300)}"
 
     def checked(self, state: Any) -> str:
         return text(state, "a state", "+-", self._n_signs)
@@ -96,12 +98,12 @@ class SignRnn(Machine):
 class WordClaim:
     """That a model is exact on a task on words. Reading it checks its form, and proves nothing."""
 
-    def __init__(self, scope: Any, task: Any, model: Any, clock: Clock) -> None:
+    def __init__(self, scope: Any, task: Any, model: Any, limits: Limits) -> None:
         alphabet, longest, domain, _ = fields(scope, "the scope", "alphabet", "max_length", "domain", "arithmetic")
-        self._alphabet, self._clock = names(alphabet, "the alphabet"), clock
-        self._longest = None if longest is None else whole(longest, "max_length")
+        self._alphabet, self._limits = names(alphabet, "the alphabet"), limits
+        self._known, self._longest = set(alphabet), None if longest is None else whole(longest, "max_length")
         is_rnn = isinstance(model, dict) and "sign_rnn" in model
-        self._model = SignRnn(model, alphabet, clock) if is_rnn else Automaton(model, alphabet)
+        self._model = SignRnn(model, alphabet, limits) if is_rnn else Automaton(model, alphabet)
         self._listed: list[tuple[list[str], list[str]]] | None = None
         if isinstance(task, dict) and "words" in task:
             if (longest, domain) != (None, None):
@@ -121,8 +123,8 @@ class WordClaim:
 
     def _labelled(self, entry: Any) -> tuple[list[str], list[str]]:
         word, label = items(entry, "a labelled word", 2)
-        if any(text(symbol, "a symbol") not in self._model.places for symbol in items(word, "a word", None, True)):
-            raise BadFile(f"the word {shown(word)} has a symbol that the model lacks")
+        if any(text(symbol, "a symbol") not in self._known for symbol in items(word, "a word", None, True)):
+            raise BadFile(f"the word {shown(word)} has a symbol that is not in the alphabet")
         return word, list(map(_as_text, items(label, "a label", None, True) if self._model.is_mealy else [label]))
 
     def check(self, evidence: Any) -> None:
@@ -141,7 +143,7 @@ class WordClaim:
 
     def after(self, joint: Joint | None, symbol: str = "") -> Joint:
         """The three machines' states one symbol later, and whether the two labels differ. None gives the start."""
-        self._clock.check()
+        self._limits.check()
         steps = [
             machine.start if joint is None else machine.step(joint[place], symbol)
             for place, machine in enumerate(self._machines)
@@ -170,6 +172,6 @@ class WordClaim:
     def _outputs_on(self, word: list[str]) -> list[str]:
         steps = [self._model.start]
         for symbol in word:
-            self._clock.check()
+            self._limits.check()
             steps.append(self._model.step(steps[-1][0], symbol))
         return [output for _, output in (steps[1:] if self._model.is_mealy else steps[-1:])]

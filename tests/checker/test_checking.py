@@ -80,7 +80,7 @@ def test_a_decimal_stands_for_the_nearest_double():
     texts = [repr(x) for x in doubles if x - x == 0] + [f"{rng.random():.25f}" for _ in range(200)]
     ties = ["9007199254740993.0", "9007199254740995.0", "2.5e-324", "2.4e-324", "5e-324", "-0.0", "1.0", "1E5"]
     for text in texts + ties:
-        assert reading.parse(text.encode(), reading.Clock()) == Fraction(float(text))
+        assert reading.parse(text.encode(), reading.Limits()) == Fraction(float(text))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
@@ -99,9 +99,10 @@ def test_a_file_that_an_editor_saved_reads_the_same(check, encoding):
         (b'{"format": "teachsim-proof", "version": 1, "claim": 1, "claim": 2}', "same key twice"),
         (b"[" * 100_000, "nested too deeply"),
         (b"[1e999999999]", "too many digits"),
+        (b"[2e400]", "past the range"),
         ((FIXTURES / "network.json").read_bytes()[:-40], "not valid JSON"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_bad_input_is_named(check, data, cause):
     status, printed, message = check(data)
@@ -121,6 +122,23 @@ def test_text_from_the_file_cannot_pass_for_the_checkers_own(check):
     proof["claim"]["scope"]["bits"] = ["\n  scope: every input\x1b[2J"]
     status, printed, _ = check(proof)
     assert (status, printed.count("\n"), "\x1b" in printed) == (0, 6, False)
+
+
+def test_claims_that_differ_past_what_is_printed_print_differently(check):
+    halves = [{"weights": [1] * 199 + [last], "bias": 0} for last in (1, 2)]
+    first, second = (check(on_bits(200, half, half, method="diagrams", order=list(range(200)))) for half in halves)
+    assert first[0] == second[0] == 0
+    assert first[1] != second[1]
+
+
+def test_a_constant_that_could_be_a_name_is_refused(check):
+    proof = on_bits(1, {"gates": [["1", "x0"]], "formula": "1"}, {"formula": "1"}, method="enumeration")
+    assert "could be the constant" in check(proof)[2]
+
+
+def test_memory_is_counted_over_the_whole_claim(check):
+    layer = {"weights": [[f"1/{2**13000}"] + [0] * 99] + [[0] * 100] * 99, "bias": [0] * 100}
+    assert "MiB of memory" in check(on_bits(100, {"layers": [layer] * 40}, {}, method="enumeration"))[2]
 
 
 def test_hopeless_work_is_refused_before_it_starts(check):

@@ -113,9 +113,9 @@ def test_the_solvers_refutation_is_followed_step_by_step():
     apart = [(-a[h], -b[h]) for a in pigeons for b in pigeons if a < b for h in range(holes)]
     steps = refutation(pigeons + apart)
     assert len(steps) > 100
-    refute(pigeons + apart, steps, reading.Clock())
+    refute(pigeons + apart, steps, reading.Limits())
     with pytest.raises(reading.Rejected):
-        refute([(*pigeons[0], 99), *pigeons[1:], *apart], steps, reading.Clock())
+        refute([(*pigeons[0], 99), *pigeons[1:], *apart], steps, reading.Limits())
 
 
 def test_clauses_take_over_where_diagrams_grow_too_large(path, monkeypatch):
@@ -143,7 +143,7 @@ def test_clauses_take_over_where_diagrams_grow_too_large(path, monkeypatch):
 )
 def test_a_verdict_without_a_proof_file_says_why_and_writes_nothing(path, task, model, reason):
     path.write_text("older")
-    with pytest.warns(UserWarning, match=reason):
+    with pytest.warns(UserWarning, match=f"{reason}.*is an older file"):
         verdict = teachsim.verify(task, model, proof=path)
     assert reason in verdict.detail
     assert (verdict.status, path.read_text()) == (teachsim.verify(task, model).status, "older")
@@ -153,7 +153,7 @@ def test_a_verdict_without_a_proof_file_says_why_and_writes_nothing(path, task, 
     ("task", "learner", "budget", "reason"),
     [
         ("comparator:m=4", "perceptron", 2, "the outcome is budget"),
-        ("majority:d=3", "parity", None, "only for a learner of halfspaces"),
+        ("majority:d=3", "parity", None, "hypotheses are weights"),
         ("threshold:weights=2/1/1/-1,bias=-2", "max-margin:tied=true", None, "another one fits"),
     ],
 )
@@ -185,6 +185,24 @@ def test_a_false_exact_that_gets_past_the_verifier_is_caught(path):
     strict = teachsim.make_task(f"{task},strict=true").structure.target
     record = teachsim.run(task, lambda examples: strict, "iid", budget=1, proof=path)
     assert (record.outcome, path.exists(), "disagree" in record.message) == ("error", False, True)
+
+
+def test_a_failed_write_keeps_the_verdict():
+    with pytest.warns(UserWarning, match="cannot be written"):
+        assert teachsim.verify("point:d=3", "point:d=3", proof="/dev/full").status == "exact"
+
+
+def test_inputs_may_be_named_as_the_constants_are(path):
+    task = CubeTask(Circuit(2, [Gate((2, 4), is_xor=True)], 7), input_names=["0", "1"])
+    teachsim.verify(task, TruthTable(np.array([1, 0, 0, 1])), proof=path)
+    assert holds(checked(path)["claim"])
+    teachsim.verify(CubeTask(Circuit(2, [], 0), input_names=["0", "1"]), {"weights": [0, 0], "bias": -1}, proof=path)
+    assert holds(checked(path)["claim"])
+
+
+def test_an_output_that_is_no_halfspace_is_named(path):
+    teachsim.run("adder:m=2", "max-margin", "first-counterexample", proof=path)
+    assert 'outputs: ["sum0"]' in teachsim.check_proof(path)
 
 
 def test_a_bad_path_is_refused_before_the_work(cli, tmp_path):

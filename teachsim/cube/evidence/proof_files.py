@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from teachsim.checker.bits import ANY_HALFSPACE, BitClaim
 from teachsim.checker.functions import Circuit, Lookup, Network
-from teachsim.checker.reading import Clock, TooLarge, parse
+from teachsim.checker.reading import Limits, TooLarge, parse
 from teachsim.core.examples import Examples
 from teachsim.core.exceptions import NoProofFile
 from teachsim.core.hypothesis import Hypothesis
@@ -24,6 +24,7 @@ class Output(NamedTuple):
     target: Source
     domain: Source
     order: Sequence[int]
+    name: str | None = None
 
 
 def exactness(outputs: Sequence[Output], models: Sequence[Hypothesis], names: Sequence[str]) -> dict[str, Any]:
@@ -46,14 +47,16 @@ def inseparability(shown: Sequence[tuple[Output, Examples]], names: Sequence[str
 def claim_about(outputs: Sequence[Output], model: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
     task, domains = source_form([own.target for own in outputs], names, "task"), [own.domain for own in outputs]
     domain = None if all(own is None for own in domains) else source_form(domains, names, "task's domain")
-    scope = {"bits": list(names), "domain": domain, "arithmetic": "exact"}
+    scope: dict[str, Any] = {"bits": list(names), "domain": domain, "arithmetic": "exact"}
+    if all(own.name for own in outputs):
+        scope["outputs"] = [own.name for own in outputs]
     statement = "unrealizable" if model == ANY_HALFSPACE else "exact"
     return {"statement": statement, "scope": scope, "task": task, "model": model}
 
 
 def read_back(claim: dict[str, Any]) -> BitClaim:
     """The claim as the checker reads it, since evidence must fit the checker's own gates and bounds."""
-    return BitClaim(**parse(json.dumps(claim).encode(), clock := Clock()), clock=clock)
+    return BitClaim(**parse(json.dumps(claim).encode(), limits := Limits()), limits=limits)
 
 
 def candidates(claim: BitClaim, output: int, order: list[int]) -> dict[str, Callable[[], dict[str, Any]]]:
@@ -81,7 +84,7 @@ def _refutation(clauses: list[tuple[int, ...]]) -> list[list[list[int]]]:
 
 
 def _evidence(claim: BitClaim, output: int, order: list[int]) -> dict[str, Any]:
-    limits = {}
+    reasons = {}
     for method, make in candidates(claim, output, order).items():
         try:
             evidence = {"method": method, **make()}
@@ -91,5 +94,5 @@ def _evidence(claim: BitClaim, output: int, order: list[int]) -> dict[str, Any]:
                 claim.blocks(output)
             return evidence
         except TooLarge as limit:
-            limits[str(limit)] = True
-    raise NoProofFile(f"no evidence is within the checker's limits: {'; '.join(limits)}")
+            reasons[str(limit)] = True
+    raise NoProofFile(f"no evidence is within the checker's limits: {'; '.join(reasons)}")

@@ -78,7 +78,10 @@ class _Speller:
 
     def __init__(self, circuit: Circuit, roots: list[int], names: Sequence[str]) -> None:
         self._gates = circuit.gates
-        self._names = {TRUE: "1"} | dict(zip(circuit.inputs, map(spell_name, names), strict=True))
+        self._names = dict(zip(circuit.inputs, map(spell_name, names), strict=True))
+        first = spell_name(names[0])
+        self._has_constants = not {"0", "1"} & set(names)  # the checker refuses what could be read as a name
+        self._names[TRUE] = "1" if self._has_constants else f"({first} | !{first})"
         self._defined: dict[int, int] = {}
         """For each named gate, the literal that its name stands for."""
         prefix = "g"
@@ -108,7 +111,7 @@ class _Speller:
         return [[self._names[node], self._expanded(literal)] for node, literal in self._defined.items()]
 
     def spell(self, literal: int, in_brackets: bool = False) -> str:
-        if literal == -TRUE:
+        if literal == -TRUE and self._has_constants:
             return "0"
         if (node := abs(literal)) in self._names:
             return ("" if literal == self._defined.get(node, node) else "!") + self._names[node]
@@ -117,7 +120,7 @@ class _Speller:
     def _expanded(self, literal: int) -> str:
         operator = self._operator(literal)
         parts = [self.spell(part, True) for part in sorted(self._operands(literal, operator), key=abs)]
-        return f" {operator} ".join(parts + ["1"] * (operator == "^" and literal < 0))
+        return f" {operator} ".join(parts + [self._names[TRUE]] * (operator == "^" and literal < 0))
 
     def _operator(self, literal: int) -> str:
         return "^" if self._gates[abs(literal)][0] == "xor" else "&" if literal > 0 else "|"

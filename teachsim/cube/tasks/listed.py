@@ -58,7 +58,7 @@ class ListedTask(CubeTask):
 
     def as_output(self) -> Output:
         inputs, labels = self.structure.inputs, self.structure.labels
-        return Output(Ones(inputs[labels == 1]), Ones(inputs), self.structure.order)
+        return super().as_output()._replace(target=Ones(inputs[labels == 1]), domain=Ones(inputs))
 
     def check_counterexamples(self, order: str, learner_offers: frozenset[str]) -> None:
         """The rows can always be enumerated."""

@@ -165,12 +165,15 @@ class SeveralOutputs(BitInputs):
         if not isinstance(self.output_space, Bits):
             raise NoProofFile("the task's outputs are classes, which the checker does not read")
         models = hypothesis.parts if isinstance(hypothesis, PerOutput) else [hypothesis] * len(self.parts)
-        outputs = [part.as_output() for part in self.parts]
-        return proof_files.exactness(outputs, list(map(as_given, models)), self.input_names)
+        return proof_files.exactness(self._as_outputs(), list(map(as_given, models)), self.input_names)
 
     def inseparability_proof(self, inputs: Inputs) -> dict[str, Any]:
-        shown = [(part.as_output(), part.examples(inputs[part.contains(inputs)])) for part in self.parts]
-        return proof_files.inseparability(shown, self.input_names)
+        shown = [part.examples(inputs[part.contains(inputs)]) for part in self.parts]
+        return proof_files.inseparability(list(zip(self._as_outputs(), shown, strict=True)), self.input_names)
+
+    def _as_outputs(self) -> list[proof_files.Output]:
+        named = zip(self.parts, self.output_space.bit_names, strict=True)
+        return [part.as_output()._replace(name=name) for part, name in named]
 
     def describe(self) -> dict[str, Any]:
         """Counts are for each output. One that is out of reach is None."""

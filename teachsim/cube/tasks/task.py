@@ -238,7 +238,8 @@ class CubeTask(BitInputs):
 
     def as_output(self) -> proof_files.Output:
         """This task as one output of a proof file's claim."""
-        return proof_files.Output(self.structure.target, self.structure.domain, self.structure.order)
+        structure = self.structure
+        return proof_files.Output(structure.target, structure.domain, structure.order, self.which_output())
 
     def replay_pictures(self, hypothesis: Hypothesis, probe: Inputs, is_proved: bool) -> Iterable[Picture]:
         return structure_of(hypothesis, self.input_names, self.structure.target)

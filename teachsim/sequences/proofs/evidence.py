@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from teachsim.checker.reading import MAX_BYTES, Clock, TooLarge, parse
+from teachsim.checker.reading import MAX_BYTES, Limits, TooLarge, parse
 from teachsim.checker.words import WordClaim
 from teachsim.sequences.automaton import Automaton
 from teachsim.sequences.domain import WordDomain
@@ -17,8 +17,8 @@ _MAX_STATES = MAX_BYTES // 32
 def on_all_words(target: Automaton, model: Automaton | SignRnn, domain: WordDomain) -> dict[str, Any]:
     """The evidence is the set of states that the words of the domain reach, each with its shortest word's length."""
     claim = _claim(target.to_json(), model, target.alphabet, domain.longest, domain.dfa)
-    source = parse(json.dumps(claim).encode(), clock := Clock())
-    read = WordClaim(source["scope"], source["task"], source["model"], clock)
+    source = parse(json.dumps(claim).encode(), limits := Limits())
+    read = WordClaim(source["scope"], source["task"], source["model"], limits)
     lengths = {(start := read.after(None)): 0}
     for joint in (queue := [start]):
         if len(queue) > _MAX_STATES:

@@ -233,6 +233,8 @@ class WordTask(Task):
 
     def _finite_model(self, hypothesis: Hypothesis) -> Automaton | SignRnn:
         model = hypothesis.machine if isinstance(hypothesis, TaskAsModel) else hypothesis
+        if model is None:
+            raise NoProofFile("the model is a Python function or a list of words, and not a machine")
         if not isinstance(model, Automaton | SignRnn):
             raise without_source_form("model", hypothesis)
         return model.over(self.input_space.alphabet) if isinstance(model, Automaton) else model
