@@ -49,7 +49,7 @@ class JaxEngine:
             tokens, asked = joined(prompts[part], prompts[part, :0], self._rows, width)
             limit, seed = (np.pad(column[part], (0, self._rows - len(part))) for column in (limits, seeds))
             last, caches = tokens[np.arange(self._rows), asked - 1], _caches(self._model, tokens)
-            writing = _Writing(np.int32(0), last, limit > 0, caches, np.zeros_like(tokens))
+            writing = _Writing(np.int32(0), last, np.greater(limit, 0), caches, np.zeros_like(tokens))
             # Each step reads the whole cache, and most traces end long before their limit. So the room grows in stages.
             while np.asarray(writing.going).any():
                 writing = _write(self._model, _doubled(writing), width, asked, limit, seed, np.float32(temperature))
