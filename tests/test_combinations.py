@@ -106,7 +106,8 @@ REASONS = re.compile(
 )
 
 ALL_TASKS = [spec for specs in TINY_TASKS.values() for spec in specs] + list(FUNCTIONS)
-ALL_LEARNERS = sorted(LEARNERS.built_in - (set() if find_spec("aalpy") else {"aalpy"}))
+# A language model meets every task in tests/models/language, since it has no tiny spec.
+ALL_LEARNERS = sorted(LEARNERS.built_in - {"lm"} - (set() if find_spec("aalpy") else {"aalpy"}))
 ALL_TEACHERS = sorted(TEACHERS.built_in)
 ALL_TRIPLES = list(itertools.product(ALL_TASKS, ALL_LEARNERS, ALL_TEACHERS))
 CHEAP_LEARNERS = sorted(set(ALL_LEARNERS) - COSTLY)

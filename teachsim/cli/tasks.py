@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import teachsim
-from teachsim.cli.support import AsJson, Plugins, users_code
+from teachsim.cli.support import AsJson, Plugins, parse_count, users_code
 from teachsim.loop.record import plain_json
 from teachsim.registry.plugins import load_plugins
 
@@ -21,11 +21,17 @@ Seed = Annotated[int, typer.Option(min=0, help="Picks a task that is drawn at ra
 def verify(
     task: TaskArgument,
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="Another task, JSON, .npz, safetensors or a saved learner.")
+        str,
+        typer.Argument(
+            metavar="MODEL", help="Another task, JSON, .npz, safetensors, a saved learner or lm:model=NAME."
+        ),
     ],
     count: Annotated[bool, typer.Option("--count", help="Count the errors exactly.")] = False,
     proof: Annotated[
         str | None, typer.Option(metavar="FILE", help="If it is exact, write a proof file for `teachsim check`.")
+    ] = None,
+    max_queries: Annotated[
+        int | None, typer.Option(parser=parse_count, metavar="N", help="Ask the model about at most N inputs.")
     ] = None,
     seed: Seed = 0,
     plugins: Plugins = None,
@@ -34,7 +40,7 @@ def verify(
     """Prove a model exact on a task, or refute it. Exits with 0 if exact, 1 if refuted and 3 if undecided."""
     load_plugins(plugins)
     with users_code(f"checking {model[:60]!r} on task {task!r}"):
-        verdict = teachsim.verify(task, model, seed=seed, count=count, proof=proof)
+        verdict = teachsim.verify(task, model, seed=seed, count=count, proof=proof, max_queries=max_queries)
     if as_json:
         print(json.dumps(verdict.to_json()))
     else:
@@ -64,7 +70,10 @@ def predict(
     seed: Seed = 0,
     plugins: Plugins = None,
 ) -> None:
-    """Read one input a line from standard input, and print one output a line. A don't-care prints as -."""
+    """Read one input a line from standard input, and print one output a line. A don't-care prints as -.
+
+    A language model's unreadable answer prints as ?.
+    """
     from teachsim.models.predicting import predict_lines
 
     load_plugins(plugins)

@@ -27,6 +27,11 @@ class Target(ABC):
         """What an input is. A subclass may set it; by default an input is any object."""
         return Space(self.n_inputs)
 
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """Further names that ``sample`` takes: difficulty levels, from easy to hard."""
+        return ()
+
     @abstractmethod
     def label(self, inputs: Inputs) -> Labels:
         """The target's output for each input: 0 or 1, unless the task has another ``output_space``."""
@@ -71,6 +76,12 @@ class Target(ABC):
     def spot_inputs(self, n: int, rng: np.random.Generator) -> Inputs:
         """Random inputs on which to look for errors, and to check a proof. They may include don't-cares."""
         return self.as_inputs(self.sample(n, rng, self.distributions[0]))
+
+    def suspect_inputs(
+        self, hypothesis: Hypothesis, drawn: Inputs, errors: Inputs | None, rng: np.random.Generator
+    ) -> Iterator[Inputs]:
+        """Batches that are likelier than random inputs to be errors, made from some draws and from earlier errors."""
+        return iter(())
 
     def simpler_inputs(self, single_input: Any) -> Inputs | None:
         """Inputs that are one step simpler than this one. A counterexample is shrunk through them."""

@@ -1,8 +1,8 @@
 """The task: a target function, its domain and its input distributions."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -12,15 +12,18 @@ from numpy.typing import NDArray
 from teachsim.core import method
 from teachsim.core.bit_vectors import check_order
 from teachsim.core.claims import Claims
+from teachsim.core.costly import CostlyHypothesis
 from teachsim.core.enumeration import Enumeration
-from teachsim.core.examples import History, Inputs, Labels
+from teachsim.core.examples import Examples, History, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, Intractable, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, Predictor, outputs_of
 from teachsim.core.learner import Domain
+from teachsim.core.limited import LimitedVerifier
 from teachsim.core.method import Method
 from teachsim.core.pictures import Layout, Picture
 from teachsim.core.sampling import Sampling
 from teachsim.core.target import Target, in_domain
+from teachsim.core.text_form import TEXT_HINT, TextForm
 from teachsim.core.verifier import Verifier, is_ours
 
 Sampler = Callable[[np.random.Generator], Inputs]
@@ -38,10 +41,18 @@ class Task(Target):
     tokens: tuple[str, ...] | None = None
     """Where an input is a row of token numbers, what each number stands for."""
 
-    @property
-    def levels(self) -> tuple[str, ...]:
-        """Further names that ``sample`` takes: difficulty levels, from easy to hard."""
-        return ()
+    @cached_property
+    def text_form(self) -> TextForm:
+        """How the task is put to a language model. A subclass may set it."""
+        return TextForm()
+
+    def mistakes(self, hypothesis: Hypothesis, examples: Examples) -> Mask:
+        """Which of the examples the hypothesis gets wrong. To give no answer is wrong, whatever the label."""
+        if not isinstance(hypothesis, CostlyHypothesis):
+            return super().mistakes(hypothesis, examples)
+        wrong = hypothesis.unanswered(examples.inputs)
+        wrong[~wrong] = super().mistakes(hypothesis, examples[~wrong])
+        return wrong
 
     def proof_methods(self, hypothesis: Hypothesis) -> Iterable[Method]:
         """The methods that the verifier asks about a hypothesis, cheapest first.
@@ -52,6 +63,8 @@ class Task(Target):
 
     def errors(self, hypothesis: Hypothesis) -> Verifier:
         """The verifier's view of a hypothesis: its ``verdict()``, ``counterexamples(n, order, rng)`` and ``mass()``."""
+        if isinstance(hypothesis, CostlyHypothesis):
+            return errors_of(self, hypothesis)
         own = self.proof_methods(hypothesis)
         later: Callable[[], Iterable[Method]] = tuple
         if isinstance(own, Generator):  # the first method usually answers, and a trial makes many verifiers
@@ -97,12 +110,6 @@ class Task(Target):
         levels, (used, counts) = self.levels, np.unique(chosen, return_counts=True)
         groups = [self.sample(int(count), rng, levels[level]) for level, count in zip(used, counts, strict=True)]
         return np.concatenate(list(map(self.as_inputs, groups)))[np.argsort(np.argsort(chosen, kind="stable"))]
-
-    def suspect_inputs(
-        self, hypothesis: Hypothesis, drawn: Inputs, errors: Inputs | None, rng: np.random.Generator
-    ) -> Iterator[Inputs]:
-        """Batches that are likelier than random inputs to be errors, made from some draws and from earlier errors."""
-        return iter(())
 
     def teaching_set(self) -> Callable[[], Inputs]:
         """A function that gives a few inputs which determine the target. Raises ``InputError`` if there is none."""
@@ -153,8 +160,14 @@ def _after_the_first(task: Task, hypothesis: Hypothesis) -> Iterable[Method]:
     return islice(task.proof_methods(hypothesis), 1, None)
 
 
-def errors_of(task: Task, hypothesis: Hypothesis) -> Verifier:
-    """A task's verifier. One that a user wrote is checked as ours are."""
+def errors_of(task: Task, hypothesis: Hypothesis, max_queries: int | None = None) -> Verifier:
+    """A task's verifier, or one that keeps to a limit on queries. One that a user wrote is checked as ours are."""
+    if max_queries is None and isinstance(hypothesis, CostlyHypothesis):
+        max_queries = hypothesis.max_queries
+    if max_queries is not None:
+        if is_ours(task.proof_methods):  # which refuses a hypothesis that does not fit the task
+            next(iter(task.proof_methods(hypothesis)), None)
+        return LimitedVerifier(task, hypothesis, max_queries)
     errors = task.errors(hypothesis)
     return errors if is_ours(task.errors) else Claims(task, hypothesis, errors)
 
@@ -164,7 +177,7 @@ def domain_of(task: Task) -> Domain:
     return Domain(
         task.n_inputs,
         task.input_names,
-        task.hints(),
+        {**task.hints(), TEXT_HINT: task.text_form},
         task.new_history(),
         tokens=task.tokens,
         input_space=task.input_space,

@@ -15,10 +15,10 @@ from teachsim.core.target import Target, are_errors, in_domain
 from teachsim.core.verdict import Scope, Verdict
 
 T = TypeVar("T")
-_SPOT_CHECKED, _SPOT_CHECKED_ALONE = 256, 32
+_SPOT_CHECKED, SPOT_CHECKED_ALONE = 256, 32
 _DRAWN_FOR_STRANGERS, _LISTED_FOR_STRANGERS = 4096, 1 << 16
 _SHRUNK_AT_ONCE = 8
-_ONE_LABEL = "the hypothesis and the target must each give one fixed label for an input"
+ONE_LABEL = "the hypothesis and the target must each give one fixed label for an input"
 
 
 class Verifier:
@@ -108,9 +108,12 @@ class Verifier:
             method.audit(self._spot_check(method.name, thorough=not is_ours(type(method))))
             return self._with_scope(Verdict("exact", method.name)).noting(method.note, self.hypothesis.judged_by)
         error = self._recheck(witness[:1] if method.finds_simplest else self._shrunk(witness[:1]))
-        detail, wrong_outputs = self.task.explain_error(self.hypothesis, error)
+        detail, wrong_outputs = self._explain(error)
         text = self.task.format_input(error.inputs[0])
         return Verdict("refuted", method.name, text, detail, wrong_outputs=wrong_outputs)
+
+    def _explain(self, error: Examples) -> tuple[str | None, tuple[int, ...] | None]:
+        return self.task.explain_error(self.hypothesis, error)
 
     def _with_scope(self, proof: Verdict) -> Verdict:
         unnamed = "exact" if self.hypothesis.shows else "the outputs are those that it computed on this machine"
@@ -137,7 +140,7 @@ class Verifier:
         confirmed = task.mistakes(self.hypothesis, examples) & in_domain(task, errors)
         if np.count_nonzero(confirmed) < len(errors):  # on one example, all() takes several times as long
             text = task.format_input(errors[~confirmed][0])
-            raise PieceError(f"the counterexample {text} failed its recheck: {_ONE_LABEL}")
+            raise PieceError(f"the counterexample {text} failed its recheck: {ONE_LABEL}")
         for method in self._made:
             method.remember(examples.inputs)
         return examples
@@ -146,14 +149,14 @@ class Verifier:
         """Try a proved hypothesis on other batches, where a wrong proof or a random predictor is likely to show."""
         task, hypothesis = self.task, self.hypothesis
         examples = self._labelled(task.spot_inputs(_SPOT_CHECKED, np.random.default_rng(0)))
-        n_alone = 0 if hypothesis.shows else min(_SPOT_CHECKED_ALONE, len(examples))
+        n_alone = 0 if hypothesis.shows else min(SPOT_CHECKED_ALONE, len(examples))
         alone = (examples[place : place + 1] for place in range(n_alone))
         for batch in (examples, *alone, *(map(self._labelled, self._many_inputs()) if thorough else ())):
             if (wrong := task.mistakes(hypothesis, batch)).any():
                 text = task.format_input(batch.inputs[wrong][0])
                 if thorough:
                     raise PieceError(f"the proof by {proof!r} says exact, but the hypothesis is wrong on {text}")
-                raise PieceError(f"the input {text} was right in the proof and wrong in another batch: {_ONE_LABEL}")
+                raise PieceError(f"the input {text} was right in the proof and wrong in another batch: {ONE_LABEL}")
         if isinstance(hypothesis, CompiledHypothesis):
             hypothesis.check_compiled(examples)
         return examples

@@ -20,6 +20,7 @@ from teachsim.logic.model import Answerer, TraceModel
 from teachsim.logic.pictures import traces_of
 from teachsim.logic.problem import Problem
 from teachsim.logic.space import Problems
+from teachsim.logic.text_form import ProblemForm
 from teachsim.logic.vocabulary import Rows, Vocabulary, stacked
 
 RECIPES = ("rp", "lp")
@@ -57,6 +58,10 @@ class LogicDomain(Task):
     @cached_property
     def input_space(self) -> Problems:
         return Problems(self.vocabulary, self.width)
+
+    @cached_property
+    def text_form(self) -> ProblemForm:
+        return ProblemForm()
 
     @property
     def domain(self) -> str:

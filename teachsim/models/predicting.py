@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from teachsim.core.bit_vectors import Bits
+from teachsim.core.costly import CostlyHypothesis
 from teachsim.core.examples import Inputs
 from teachsim.core.exceptions import InputError
 from teachsim.core.hypothesis import Hypothesis, predictions
@@ -11,10 +12,11 @@ from teachsim.core.names import check_positions
 from teachsim.core.spaces import Space
 from teachsim.core.target import in_domain
 from teachsim.core.task import Task
+from teachsim.models.language.naming import language_model_in
 from teachsim.models.reading import Expected, read_any, read_pair, task_in, whole_model_file
 
 _LINES_AT_ONCE = 4096
-NO_LABEL = "-"
+NO_LABEL, NO_ANSWER = "-", "?"
 
 
 def predict_lines(model: object, lines: Iterable[str], task: object = None, seed: int = 0) -> Iterator[str]:
@@ -41,6 +43,8 @@ def _read(model: object, task: object, seed: int, width: int | None) -> tuple[Hy
         if isinstance(found, Hypothesis):
             return target.as_model(found), target.input_space, target.output_space
         check_positions(found.input_names, target.input_names or (), "the model's inputs")
+    elif language_model_in(model):
+        raise InputError("a language model needs a task, which puts the inputs into words; name one with --task")
     elif file := whole_model_file(model):
         found = task_in(file, all_outputs=True)
     else:
@@ -51,7 +55,11 @@ def _read(model: object, task: object, seed: int, width: int | None) -> tuple[Hy
 
 
 def _outputs(predictor: Hypothesis | Task, inputs: Inputs, space: Space) -> Iterator[str]:
-    if isinstance(predictor, Hypothesis):
+    if isinstance(predictor, CostlyHypothesis):
+        answered = ~predictor.unanswered(inputs)
+        answers = map(space.format, predictions(predictor, inputs[answered], space))
+        yield from (next(answers) if has_answer else NO_ANSWER for has_answer in answered)
+    elif isinstance(predictor, Hypothesis):
         yield from map(space.format, predictions(predictor, inputs, space))
     elif len(inputs):
         inside = in_domain(predictor, inputs)

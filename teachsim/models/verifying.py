@@ -1,13 +1,20 @@
 """Checking one model against one task."""
 
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
+from inspect import isroutine
 from typing import Any, Literal, overload
 
+from teachsim.core.costly import MAX_QUERIES, CostlyHypothesis
+from teachsim.core.examples import Inputs
 from teachsim.core.exceptions import Intractable, PieceError
+from teachsim.core.hypothesis import NamedInputs
+from teachsim.core.numbers import as_count
 from teachsim.core.task import Task, errors_of
 from teachsim.core.verdict import Verdict
 from teachsim.core.verifier import Verifier
+from teachsim.cube.tasks.python import bit_parameters
 from teachsim.files.writing import check_writable
 from teachsim.loop.proof_files import ProofPath, keep_verdict_proof
 from teachsim.loop.record import Record
@@ -39,6 +46,7 @@ def verify(
     count: Literal[True],
     outputs: str | None = None,
     proof: ProofPath | None = None,
+    max_queries: int | None = None,
 ) -> CountedVerdict: ...
 @overload
 def verify(
@@ -49,6 +57,7 @@ def verify(
     count: bool = False,
     outputs: str | None = None,
     proof: ProofPath | None = None,
+    max_queries: int | None = None,
 ) -> Verdict: ...
 def verify(
     task: object,
@@ -58,6 +67,7 @@ def verify(
     count: bool = False,
     outputs: str | None = None,
     proof: ProofPath | None = None,
+    max_queries: int | None = None,
 ) -> Verdict:
     """Prove that a model is right on the task's whole domain, or find an input on which it is not.
 
@@ -65,13 +75,15 @@ def verify(
         task: A spec, a file, a function of single bits, or a ``Task``. A file with several outputs is compared on all
             of them if the model has several too.
         model: A hypothesis, a learner, a trial's ``Record``, a function of a batch or of single bits, a PyTorch or
-            scikit-learn model, a dict of arrays, MODEL JSON (a dict or its text), a model's file, or another task. One
-            that has the task's input names is matched by name.
+            scikit-learn model, a dict of arrays, MODEL JSON (a dict or its text), a model's file, another task, or a
+            ``LanguageModel`` or its spec. One that has the task's input names is matched by name.
         seed: Picks a task that is drawn at random. Left at 0, it is the record's seed if the model is a record.
         count: Whether to count the errors too. The verdict then has ``errors`` and ``domain_size``.
         outputs: Whether a predictor gives ``"labels"``, ``"logits"`` or ``"probabilities"``.
         proof: Where to write a proof file of the verdict ``exact``, for ``teachsim check``. If there can be none,
             nothing is written, and a warning and the verdict's ``detail`` say why.
+        max_queries: The most inputs that the model is asked about, rechecks and shrinking included. It is then a black
+            box: a domain that fits is enumerated, and any other is searched. A language model has its own default.
 
     Returns:
         The verdict: ``exact``, ``refuted`` or ``undecided``.
@@ -81,14 +93,33 @@ def verify(
     """
     if proof is not None:
         check_writable(proof)
+    if max_queries is not None:
+        max_queries = as_count(max_queries, "max_queries", 1, MAX_QUERIES)
+        if outputs is None and isroutine(model) and len(bit_parameters(model)) > 1:
+            model = _FunctionOfBits(model)
     if isinstance(model, Record):
         seed = seed or model.seed
     target, candidate, reading = read_pair(task, model, seed, outputs)
-    errors = errors_of(target, hypothesis := target.as_model(candidate))
+    errors = errors_of(target, hypothesis := target.as_model(candidate), max_queries)
     verdict = errors.verdict().noting(reading, _only_output("task", target), _only_output("model", candidate))
-    if proof is not None:
+    if proof is not None and isinstance(hypothesis, CostlyHypothesis):
+        reason = f"no proof file was written: {hypothesis.description} has none, since the checker cannot run it"
+        warnings.warn(reason, stacklevel=2)
+        verdict = verdict.noting(reason)
+    elif proof is not None:
         verdict = keep_verdict_proof(target, hypothesis, verdict, proof)
     return _counted(verdict, errors, target) if count else verdict
+
+
+class _FunctionOfBits(NamedInputs):
+    """A function with a parameter for each bit, which is called on demand. As a task, it would be tabulated first."""
+
+    def __init__(self, function: Any) -> None:
+        self._function, self.names = function, tuple(bit_parameters(function))
+        self.n_inputs = len(self.names)
+
+    def predict(self, inputs: Inputs) -> Any:
+        return [self._function(*row) for row in inputs.tolist()]
 
 
 def _only_output(side: str, piece: object) -> str | None:

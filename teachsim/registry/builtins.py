@@ -44,6 +44,7 @@ LEARNERS = {
     "gradient-flow": "teachsim.agents.learners.gradient_flow:GradientFlow",
     "halving": "teachsim.agents.learners.halving:Halving",
     "horn": "teachsim.agents.learners.horn:Horn",
+    "lm": "teachsim.models.language.learner:LanguageModel",
     "logistic": "teachsim.agents.neural.logistic:Logistic",
     "logic-transformer": "teachsim.agents.neural.tokens.learner:LogicTransformer",
     "l-sharp": "teachsim.agents.learners.l_sharp:LSharp",
@@ -110,4 +111,5 @@ EXPERIMENTS = {
     "logic-traces": "teachsim.experiments.logic_traces:main",
     "curricula": "teachsim.experiments.curricula:main",
     "automata-learning": "teachsim.experiments.automata_learning:main",
+    "language-models": "teachsim.experiments.language_models:main",
 }

@@ -27,7 +27,7 @@ SLOW_VARIANTS = [
 @pytest.mark.parametrize(
     "spec",
     [
-        *sorted(LEARNERS.built_in),
+        *sorted(LEARNERS.built_in - {"lm"}),  # which needs a model, and declares nothing
         *VARIANTS,
         "mlp:tied=true",
         *(pytest.param(spec, marks=pytest.mark.slow) for spec in SLOW_VARIANTS),

@@ -25,6 +25,7 @@ SPECS = {
     "transformer": ["transformer:depth=1,width=8,heads=1,learning_rate=0.02,max_steps=100"],
     "uncertainty-sampling": ["uncertainty-sampling", "uncertainty-sampling:learner=perceptron,pool=4"],
     "winnow": ["winnow", "winnow:alpha=3/2,monotone=true"],
+    "lm": [],  # tests/models/language checks it, with a function and with tiny networks
     "max-margin": ["max-margin", "max-margin:solver=cvxpy"],
     "logic-transformer": [TINY_REASONER],
     "logic-search": ["logic-search:batch=8"],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from teachsim.core.bit_vectors import Bits
 from teachsim.core.numbers import as_count
 from teachsim.cube.functions.formula import B, Formula
+from teachsim.cube.tasks.decimal_form import DecimalForm
 from teachsim.cube.tasks.outputs import SeveralOutputs
 from teachsim.cube.tasks.task import CubeTask
 
@@ -18,7 +19,9 @@ def adder(m: int = 4) -> SeveralOutputs:
     order = [half + bit for bit in range(m) for half in (0, m)]
     columns = list(reversed(range(m + 1)))
     parts = [CubeTask(_SumBit(m, column), order=order, input_names=names) for column in columns]
-    return SeveralOutputs(parts, Bits(m + 1, [f"sum{column}" for column in columns]))
+    task = SeveralOutputs(parts, Bits(m + 1, [f"sum{column}" for column in columns]))
+    task.text_form = DecimalForm("What is {left} + {right}? Answer:")
+    return task
 
 
 class _SumBit(Formula):

@@ -11,6 +11,7 @@ from teachsim.core.numbers import as_count
 from teachsim.cube.functions.bits import MAX_INPUTS, check_input_count
 from teachsim.cube.functions.formula import B, Formula, all_of
 from teachsim.cube.functions.linear import Linear
+from teachsim.cube.tasks.decimal_form import DecimalForm
 from teachsim.cube.tasks.task import CubeTask
 
 
@@ -26,6 +27,8 @@ def comparator(m: int = 4, strict: bool = False, levels: Literal["bands", "carry
     )
     task.keeps_bands = True
     task.symmetry = "halves"
+    relation = "greater than" if strict else "at least"
+    task.text_form = DecimalForm(f"Is {{left}} {relation} {{right}}? Answer:", ("no", "yes"))
     return task
 
 

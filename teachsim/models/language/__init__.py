@@ -1,0 +1,1 @@
+"""Language models, as models to verify and as learners. PyTorch and Transformers are imported only on use."""
