@@ -28,11 +28,12 @@ class Reporter(Observer):
         self._trial: Trial | None = None
         self._thread: threading.Thread | None = None
         self._sent: Record | None = None
-        self._sent_at = 0.0
+        self._started = self._due_at = 0.0
 
     @contextmanager
     def following(self, trial: Trial) -> Iterator[None]:
-        self._sent, self._sent_at, self._trial = None, time.monotonic(), trial
+        self._started = time.monotonic()
+        self._sent, self._due_at, self._trial = None, self._started + _SECONDS_BETWEEN_REPORTS, trial
         trial.observers.append(self)
         if self._thread is None:
             self._thread = threading.Thread(target=self._keep_reporting, daemon=True)
@@ -46,13 +47,14 @@ class Reporter(Observer):
     def checked(self) -> None:
         assert self._trial is not None
         is_belied = self._sent is not None and self._sent.proof != self._trial.watcher.proof
-        if is_belied or time.monotonic() - self._sent_at > _SECONDS_BETWEEN_REPORTS:
+        if is_belied or time.monotonic() > self._due_at:
             self._report()
+            self._due_at = time.monotonic() + _SECONDS_BETWEEN_REPORTS
 
     def _keep_reporting(self) -> None:
         while True:
             time.sleep(_SECONDS_BETWEEN_REPORTS)
-            if time.monotonic() - self._sent_at > _SECONDS_BETWEEN_REPORTS:
+            if time.monotonic() - self._started > _SECONDS_BETWEEN_REPORTS:
                 self._report()
 
     def _report(self) -> None:
@@ -64,7 +66,7 @@ class Reporter(Observer):
         """Report on the trial that was followed last."""
         known = len(self._sent.checkpoints or ()) if self._sent else 0
         self._send(replace(record, checkpoints=record.checkpoints and record.checkpoints[known:]))
-        self._sent, self._sent_at = record, time.monotonic()
+        self._sent = record
 
 
 def merged(earlier: Record | None, report: Record) -> Record:

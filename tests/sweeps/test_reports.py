@@ -15,7 +15,7 @@ class Tiring(teachsim.Teacher):
         self.at, self.hog = at, hog
     def __call__(self, view):
         if len(view.history) == self.at:
-            10**10**10 if self.hog else time.sleep(600)
+            sum(range(10**15)) if self.hog else time.sleep(600)
         time.sleep(0.1 * self.hog)
         errors = view.counterexamples() if view.error_mass() else []
         return errors if len(errors) else view.task.sample(1, view.rng)

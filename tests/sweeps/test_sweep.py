@@ -146,7 +146,8 @@ def test_trials_that_raise_hang_or_die_are_recorded_and_can_be_retried(tmp_path)
     assert summary.outcomes == {"exact": 3, "error": 4} and "ZeroDivisionError" in summary.failures[0]
     frame = load(tmp_path)
     assert frame.failure.tolist() == [None, "raised", "timeout", "crashed", "crashed", None, None]
-    assert frame.samples.isna().tolist() == [False, False, True, True, True, False, False]
+    assert frame.samples.isna().tolist() == [False, False, False, True, True, False, False]
+    assert frame.samples[2] == frame.last_inexact_at[2] == 0  # it hung after its first check
     assert "1.5 s" in frame.message[2] and "status 7" in frame.message[3] and "signal 9" in frame.message[4]
     mended.mkdir()
     assert sweep(tmp_path, **study).ran == 0
