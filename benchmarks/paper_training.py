@@ -1,7 +1,7 @@
 """A short trial of the logic transformer at the paper's size, for a GPU: python paper_training.py MODE STEPS OUT.json
 
 It has the model, problems and tests of `teachsim experiment logic-traces --preset paper`. It leaves out that command's
-checks during the training and the hybrid's further attempts, which would take longer than a short training does.
+checks during the training and the hybrid's further attempts, which decode many long traces of a poor model.
 """
 
 import json
