@@ -14,7 +14,7 @@ from teachsim.cube.functions.linear import Linear
 from teachsim.cube.functions.obdd import Obdd
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.functions.spelling import spell_name
-from teachsim.cube.functions.table import Tabulated, TruthTable
+from teachsim.cube.functions.table import TruthTable
 from teachsim.cube.proofs.clauses import TRUE, Circuit
 
 _DEEPEST = 64
@@ -53,7 +53,7 @@ def _stated_form(function: Source, names: Sequence[str], side: str) -> dict[str,
         return function.to_json()
     if isinstance(function, Ones):
         return {"ones": bit_strings(function.inputs)}
-    if isinstance(function, Tabulated):
+    if isinstance(function, TruthTable) and function.is_computed:
         raise NoProofFile(
             f"the {side} is a Python function, and the checker runs no code; give it as a formula or file"
         )

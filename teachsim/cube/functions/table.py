@@ -1,7 +1,7 @@
 """Boolean functions given by all their values."""
 
 from collections.abc import Sequence
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
@@ -27,10 +27,19 @@ class TruthTable(Formula):
     def evaluate(self, variables: Sequence[B], true: B) -> B:
         return Diagram.from_table(self.values).evaluate(variables, true)
 
-    def rewired(self, places: Sequence[int]) -> Self:
+    @cached_property
+    def is_computed(self) -> bool:
+        """Whether teachsim filled it in from a Python function. A cached property is no part of a sweep's keys."""
+        return False
+
+    def rewired(self, places: Sequence[int]) -> "TruthTable":
         """The same function, with its input i moved to ``places[i]``."""
-        return type(self)(self.values.reshape((2,) * self.n_inputs).transpose(np.argsort(places)).ravel())
+        table = TruthTable(self.values.reshape((2,) * self.n_inputs).transpose(np.argsort(places)).ravel())
+        table.is_computed = self.is_computed
+        return table
 
 
-class Tabulated(TruthTable):
-    """The table of a Python function. Since teachsim computed it, it is no source form for a proof file."""
+def computed_table(values: Labels) -> TruthTable:
+    table = TruthTable(values)
+    table.is_computed = True
+    return table

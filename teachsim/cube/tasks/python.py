@@ -14,7 +14,7 @@ from teachsim.core.examples import Inputs, Labels
 from teachsim.core.exceptions import InputError, describe_exception
 from teachsim.core.names import labels_along
 from teachsim.core.spaces import BIT, BitCoded, Classes
-from teachsim.cube.functions.table import Tabulated
+from teachsim.cube.functions.table import computed_table
 from teachsim.cube.tasks.outputs import SeveralOutputs
 from teachsim.cube.tasks.task import CubeTask
 
@@ -60,7 +60,7 @@ def function_task(function: Callable[..., Any]) -> CubeTask | SeveralOutputs:
         rows = list(itertools.product((0, 1), repeat=len(names)))
         results = [_call(function, row) for row in rows]
         space = _space_of(results)
-        targets = list(map(Tabulated, _as_bits(space, rows, results).T))
+        targets = list(map(computed_table, _as_bits(space, rows, results).T))
     parts = [CubeTask(target, len(names), input_names=names) for target in targets]
     return SeveralOutputs(parts, space) if len(parts) > 1 or isinstance(space, Classes) else parts[0]
 
