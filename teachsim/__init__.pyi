@@ -19,6 +19,7 @@ from .core.spaces import Space as Space
 from .core.task import Task as Task
 from .core.teacher import Teacher as Teacher
 from .core.teacher import View as View
+from .core.text_form import TextForm as TextForm
 from .core.verdict import Verdict as Verdict
 from .cube.functions.formula import Formula as Formula
 from .cube.functions.linear import Linear as Linear
@@ -32,6 +33,9 @@ from .loop.running import make_task as make_task
 from .loop.running import run as run
 from .loop.shrinking import shrink as shrink
 from .models.automata import save_automaton as save_automaton
+from .models.language.learner import LanguageModel as LanguageModel
+from .models.onnx.writing import save_onnx as save_onnx
+from .models.pytorch.learner import TorchLearner as TorchLearner
 from .models.saving import load_learner as load_learner
 from .models.saving import save_learner as save_learner
 from .models.verifying import verify as verify

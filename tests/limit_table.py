@@ -37,9 +37,9 @@ CONSTANTS = {
     "Formula: Nesting: brackets, negations and operators open at once": constant(
         "cube.functions.parsing:MAX_FORMULA_DEPTH"
     ),
-    "Network: Layers": constant("models.layers:MAX_LAYERS"),
+    "Network: Layers": constant("models.dense:MAX_LAYERS"),
     ".npz, safetensors: Arrays": constant("files.tensors:MAX_TENSORS"),
-    ".npz, safetensors: Weights": constant("models.layers:MAX_WEIGHTS"),
+    ".npz, safetensors: Weights": constant("models.dense:MAX_WEIGHTS"),
     ".npz: Size in MiB, unpacked": constant("files.tensors:MAX_FILE_BYTES") / 2**20,
     "Model JSON: Values, counted as commas and opening brackets": constant("models.model_json:MAX_JSON_VALUES"),
     "Model JSON: Characters in a number": constant("models.model_json:MAX_NUMBER_LENGTH"),

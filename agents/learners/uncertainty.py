@@ -42,7 +42,7 @@ class UncertaintySampling(ActiveLearner):
         self._learner.start(domain, learner_rng)
         self.device = self._learner.device
         while True:
-            hypothesis = as_hypothesis(self._learner.hypothesis())
+            hypothesis = as_hypothesis(self._learner.hypothesis(), inputs=domain.input_space)
             yield Propose(hypothesis)
             if (query := pool.take(partial(_certainty, hypothesis))) is None:
                 raise Stalled("it has asked about every input")

@@ -93,7 +93,8 @@ class _Fitter:
                 if len(batch):
                     self._learner.update(batch)
                     hypothesis = self._learner.hypothesis()
-            return predictions(as_hypothesis(hypothesis), np.ascontiguousarray(probes[:, places])) ^ flip
+            hypothesis = as_hypothesis(hypothesis, inputs=self._task.input_space)
+            return predictions(hypothesis, np.ascontiguousarray(probes[:, places])) ^ flip
         except (Unrealizable, Stalled):
             return np.full(len(probes), _GAVE_UP, np.int8)
         finally:

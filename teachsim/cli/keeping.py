@@ -4,6 +4,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -15,6 +16,7 @@ from teachsim.files.writing import replacing
 from teachsim.loop.observers import Batch, Observer
 from teachsim.loop.trial import Trial
 from teachsim.models.automata import automaton_of, check_writing, is_automaton_file, save_automaton
+from teachsim.models.onnx.writing import check_exporting, save_onnx
 from teachsim.models.saving import check_saving, save_learner
 
 _PAUSE_PER_SECOND_OF_SAVING = 30
@@ -36,8 +38,14 @@ class Keeper(Observer):
         self._drafted_at: int | None = None
         self._next_draft = 0.0
         self._folder: Path | None = None
+        self._export: Callable[[Any], None] | None = None
+        """What writes the hypothesis, where the file is not to hold the whole learner."""
         if is_automaton_file(path):
             check_writing(trial.setup.task.piece, path)
+            self._export = lambda hypothesis: save_automaton(automaton_of(hypothesis), path)
+        elif path.lower().endswith(".onnx"):
+            check_exporting(trial.setup.learner.piece, trial.setup.domain, path)
+            self._export = lambda hypothesis: save_onnx(hypothesis, path)
         else:
             check_saving(self._learner, path)
             trial.observers.append(self)
@@ -58,9 +66,9 @@ class Keeper(Observer):
     def save(self, interrupted: bool) -> None:
         trial, samples = self._trial, self._trial.samples
         with users_code(f"saving learner {trial.setup.learner.name!r}"):
-            if is_automaton_file(self._path) and (trial.watcher.hypothesis is not None or not interrupted):
-                save_automaton(automaton_of(trial.watcher.hypothesis), self._path)
-            elif not is_automaton_file(self._path) and (trial.learner_at_rest or not interrupted):
+            if self._export and (trial.watcher.hypothesis is not None or not interrupted):
+                self._export(trial.watcher.hypothesis)
+            elif not self._export and (trial.learner_at_rest or not interrupted):
                 save_learner(self._learner, self._path)
             elif self._folder is not None and self._drafted_at is not None:
                 with open(self._folder / "draft", "rb") as draft, replacing(self._path) as file:

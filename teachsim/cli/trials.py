@@ -34,7 +34,8 @@ def run(
         str | None,
         typer.Option(
             metavar="FILE",
-            help="Save the trained learner, or its automaton as .dot, .svg, .png or .pdf. {seed} stands for the seed.",
+            help="Save the trained learner, its network as .onnx, or its automaton as .dot, .svg, .png or .pdf. "
+            "{seed} stands for the seed.",
         ),
     ] = None,
     proof: Annotated[

@@ -1,8 +1,10 @@
 """Hypotheses: immutable predictors."""
 
+import pkgutil
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +14,9 @@ from teachsim.core.bit_vectors import check_order
 from teachsim.core.examples import Examples, Inputs, Labels
 from teachsim.core.exceptions import InputError, NoProofFile
 from teachsim.core.spaces import BIT, BitCoded, Space
+
+_TORCH_READER = "teachsim.models.pytorch.modules:learned_hypothesis"
+"""Named by text, as the built-ins are, since it needs PyTorch and the domains."""
 
 
 class Hypothesis(ABC):
@@ -86,10 +91,17 @@ def without_source_form(side: str, hypothesis: Hypothesis) -> NoProofFile:
     return NoProofFile(f"the {side} is an opaque predictor{named}, and the checker runs no code")
 
 
-def as_hypothesis(candidate: object, space: Space = BIT) -> Hypothesis:
-    """Accept a hypothesis, an object with a ``predict`` method, or a function of a batch."""
+def is_torch_module(model: object) -> bool:
+    torch = sys.modules.get("torch")  # whoever has a module has imported it
+    return torch is not None and isinstance(model, torch.nn.Module)
+
+
+def as_hypothesis(candidate: object, space: Space = BIT, inputs: Space | None = None) -> Hypothesis:
+    """Accept a hypothesis, an object with a ``predict`` method, a function of a batch or a PyTorch module."""
     if isinstance(candidate, Hypothesis):
         return candidate
+    if inputs is not None and is_torch_module(candidate) and not hasattr(candidate, "predict"):
+        return cast(Hypothesis, pkgutil.resolve_name(_TORCH_READER)(candidate, space, inputs))
     function = getattr(candidate, "predict", candidate)
     if not callable(function):
         raise InputError(f"expected a hypothesis or a function of a batch, not {type(candidate).__name__}")

@@ -69,6 +69,8 @@ def split_by_output(space: BitCoded, examples: Examples) -> list[Examples]:
 class CopyPerOutput(Learner):
     """A passive learner of one bit, copied once for each bit of the output. Every copy sees every example."""
 
+    _inputs: Space | None = None
+
     def __init__(self, learner: Learner) -> None:
         self.template, self.copies = learner, list[Learner]()
         self.needs, self.offers = learner.needs, (learner.offers & _KEPT_OFFERS) | {"bits", "classes"}
@@ -80,7 +82,7 @@ class CopyPerOutput(Learner):
 
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
         assert isinstance(domain.output_space, BitCoded)
-        self.space = domain.output_space
+        self.space, self._inputs = domain.output_space, domain.input_space
         self.copies = [deepcopy(self.template) for _ in self.space.bit_names]
         for copy, own_rng in zip(self.copies, rng.spawn(len(self.copies)), strict=True):
             copy.start(_of_one_bit(domain), own_rng)
@@ -92,7 +94,7 @@ class CopyPerOutput(Learner):
                 self._ask(place, "update", own)
 
     def hypothesis(self) -> PerOutput:
-        parts = [as_hypothesis(self._ask(place, "hypothesis")) for place in range(len(self.copies))]
+        parts = [as_hypothesis(self._ask(place, "hypothesis"), BIT, self._inputs) for place in range(len(self.copies))]
         return PerOutput(parts, self.space)
 
     def count_harmless(self, examples: Examples) -> int:

@@ -105,7 +105,7 @@ class TrialView:
         try:
             if len(examples):
                 copy.update(examples)
-            return as_hypothesis(copy.hypothesis(), self.task.output_space)
+            return as_hypothesis(copy.hypothesis(), self.task.output_space, self.task.input_space)
         except Unrealizable:
             return None
 

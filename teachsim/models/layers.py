@@ -3,24 +3,29 @@
 Names decide where they can, and shapes otherwise. Where two readings remain, neither is taken.
 """
 
-import math
 import re
-from collections.abc import Iterator, Sequence
-from fractions import Fraction
+from collections.abc import Iterator
 from itertools import count, islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from teachsim.core.bit_vectors import Bits
 from teachsim.core.exceptions import InputError
-from teachsim.cube.functions.linear import Linear
-from teachsim.cube.functions.relu import ReluNetwork
+from teachsim.core.spaces import BIT, Space
 from teachsim.files.source import excerpt
 from teachsim.files.tensors import MAX_TENSORS, Tensors
+from teachsim.models.dense import MAX_LAYERS, MAX_WEIGHTS, Dense, DenseStack
+from teachsim.models.state_dicts import (
+    ANOTHER_WAY,
+    EPSILON,
+    Normalisation,
+    place_of,
+    split_normalisations,
+    without_masks,
+)
 
-MAX_WEIGHTS = 1 << 24
-MAX_LAYERS = 256
 _MAX_SEARCH_STEPS = 20_000
 
 _ROLE = re.compile(r"(?<![a-z])(?:(?P<weights>weights?|kernels?|coefs?|w)|bias(?:es)?|intercepts?|b)(?![a-z])", re.I)
@@ -30,7 +35,7 @@ _INGREDIENT = re.compile(
     r"(?![a-z])",
     re.I,
 )
-"""Pruning, weight normalisation and quantisation store arrays from which the weights are still to be computed."""
+"""Weight normalisation and quantisation store arrays from which the weights are still to be computed."""
 _POSITIONAL = re.compile(r"arr_\d+")
 _RENAME = (
     "number the layers and name them as PyTorch does (0.weight, 0.bias, 2.weight: outputs by inputs) "
@@ -44,41 +49,49 @@ class Layer(NamedTuple):
     bias: NDArray[Any] | None
 
 
-def model_from_layers(layers: Sequence[tuple[NDArray[Any], NDArray[Any]]]) -> Linear | ReluNetwork:
-    """From exact weights, inputs by outputs, and biases. Two logits predict as ``argmax`` does: a tie gives 0."""
-    *hidden, (weights, bias) = layers
-    if len(bias) == 2:
-        # Every output is a multiple of 1 / scale, so this moves a tie below 0, and nothing else across it.
-        scale = math.prod(_denominator(*layer) for layer in layers)
-        weights = np.array([[Fraction(one) - Fraction(zero)] for zero, one in weights], object)
-        bias = np.array([Fraction(bias[1]) - Fraction(bias[0]) - Fraction(1, 2 * scale)], object)
-    return ReluNetwork([*hidden, (weights, bias)]) if hidden else Linear(weights[:, 0].tolist(), bias[0])
-
-
-def _denominator(weights: NDArray[Any], bias: NDArray[Any]) -> int:
-    return math.lcm(*{number.as_integer_ratio()[1] for number in (*weights.ravel().tolist(), *bias.tolist())})
-
-
-def model_from_tensors(tensors: Tensors, n_inputs: int | None = None) -> tuple[Linear | ReluNetwork, str]:
+def model_from_tensors(tensors: Tensors, n_inputs: int | None = None, space: Space = BIT) -> tuple[Dense, str]:
     """The model, and how the arrays were read: they do not say what lay between the layers."""
     if not tensors:
         raise InputError("it holds no arrays")
     if len(tensors) > MAX_TENSORS or sum(array.size for array in tensors.values()) > MAX_WEIGHTS:
         raise InputError(f"a network has at most {MAX_TENSORS:,} arrays and {MAX_WEIGHTS:,} weights")
+    tensors, norms = split_normalisations(without_masks(tensors))
     ordered = {name: tensors[name] for name in sorted(tensors, key=_natural)}
     layers = _by_position(ordered) if all(map(_POSITIONAL.fullmatch, ordered)) else _by_name(ordered)
-    if len(layers) > MAX_LAYERS:
-        raise InputError(f"it has {len(layers):,} layers, and the limit is {MAX_LAYERS}")
+    if not 1 <= len(layers) <= MAX_LAYERS:
+        raise InputError(
+            f"it has {len(layers):,} layers, and the limit is {MAX_LAYERS}" if layers else "it has no layer"
+        )
     _check_activations(layers)
-    stack = _only_reading(layers, n_inputs)
-    exact = [
-        (_exact(weights, name), np.zeros(weights.shape[1]) if bias is None else _exact(bias, name, "the bias of "))
-        for name, weights, bias in stack
-    ]
-    widths = "-".join(map(str, [len(exact[0][0]), *(len(bias) for _, bias in exact)]))
-    kind = "with ReLU between them" if len(stack) > 1 else "with no hidden layer"
-    reading = f"read as {'layers' if len(stack) > 1 else 'a layer'} of widths {widths}, {kind}"
-    return model_from_layers(exact), ", ".join([reading, *_shared_weights(layers)])
+    space = space if isinstance(space, Bits) else BIT
+    stack, notes = _folded(_only_reading(layers, n_inputs, (1, 2) if space == BIT else (space.size,)), norms)
+    return stack.model(space), ", ".join([stack.describe(), *notes, *_shared_weights(layers)])
+
+
+def _folded(layers: list[Layer], norms: list[Normalisation]) -> tuple[DenseStack, list[str]]:
+    """The stack, and notes on where each batch normalisation was taken to act."""
+    names, widths = [layer.name for layer in layers], [len(layers[0].weights), *(w.shape[1] for _, w, _ in layers)]
+    places = {place_of(norm, names, widths): norm for norm in norms}
+    if len(places) < len(norms):
+        raise InputError(f"two batch normalisations seem to act in one place; {ANOTHER_WAY}")
+    stack, notes = DenseStack(widths[0]), []
+
+    def normalise(place: int, after_relu: bool) -> None:
+        if (norm := places.get((place, after_relu))) is not None:
+            stack.normalise(*norm[1:], EPSILON)
+            where = f"after {'the ReLU of ' * after_relu}{excerpt(names[place - 1])}" if place else "on the inputs"
+            notes.append(f"and batch normalisation {where} with the usual epsilon of {EPSILON}")
+
+    normalise(0, False)
+    for place, (name, weights, bias) in enumerate(layers, 1):
+        stack.multiply(_exact(weights, name))
+        if bias is not None:
+            stack.add(_exact(bias, name, "the bias of "))
+        normalise(place, False)
+        if place < len(layers):
+            stack.relu()
+            normalise(place, True)
+    return stack, notes
 
 
 def _shared_weights(layers: list[Layer]) -> Iterator[str]:
@@ -111,8 +124,8 @@ def _exact(array: NDArray[Any], name: str, part: str = "") -> NDArray[Any]:
 
 def _unexplained(name: str, array: NDArray[Any]) -> InputError:
     return InputError(
-        f"{excerpt(name)}, of shape {array.shape}, is not the weights or the bias of a dense layer; only plain ReLU "
-        "stacks are read from arrays, so give any other model itself to teachsim.verify in Python"
+        f"{excerpt(name)}, of shape {array.shape}, is not the weights or the bias of a dense layer; only ReLU "
+        f"stacks are read from arrays, so {ANOTHER_WAY}"
     )
 
 
@@ -122,8 +135,8 @@ def _by_name(tensors: Tensors) -> list[Layer]:
     for name, array in tensors.items():
         if _INGREDIENT.search(name):
             raise InputError(
-                f"{excerpt(name)} is an ingredient of pruned, quantised or reparametrised weights; "
-                "save the weights that the model computes from it, as floats"
+                f"{excerpt(name)} is an ingredient of quantised or reparametrised weights; "
+                f"save the weights that the model computes from it, as floats, or {ANOTHER_WAY}"
             )
         roles = list(_ROLE.finditer(name))
         if not roles or _OTHER_KIND.search(name) or array.ndim > 2 or array.size == 0:
@@ -179,9 +192,11 @@ def _check_activations(layers: list[Layer]) -> None:
                 )
 
 
-def _only_reading(layers: list[Layer], n_inputs: int | None) -> list[Layer]:
+def _only_reading(layers: list[Layer], n_inputs: int | None, ends: tuple[int | None, ...]) -> list[Layer]:
     """The layers in order, with weights shaped inputs by outputs."""
-    as_stored, transposed = (_stacks([_turned(layer, turn) for layer in layers], n_inputs) for turn in (False, True))
+    as_stored, transposed = (
+        _stacks([_turned(layer, turn) for layer in layers], n_inputs, ends) for turn in (False, True)
+    )
     if all(re.search(r"(^|\.)weight$", layer.name) for layer in layers):
         readings = transposed or as_stored
     elif all("kernel" in layer.name.lower() or layer.name.endswith("/w") for layer in layers):
@@ -198,7 +213,8 @@ def _only_reading(layers: list[Layer], n_inputs: int | None) -> list[Layer]:
             f"{excerpt(name)} {weights.shape}" + ("" if bias is None else f" with a bias of {len(bias)}")
             for name, weights, bias in layers[:8]
         )
-        raise InputError(f"the layers do not form a stack that ends in one output or two logits: {shapes}")
+        wanted = "one output or two logits" if len(ends) > 1 else f"{ends[0]} outputs"
+        raise InputError(f"the layers do not form a stack that ends in {wanted}: {shapes}")
     first, second = (", ".join(excerpt(layer.name) for layer in stack[:8]) for stack in readings[:2])
     if first == second:
         raise InputError(f"the weights fit both as inputs by outputs and as outputs by inputs; {_RENAME}")
@@ -210,7 +226,7 @@ def _turned(layer: Layer, turn: bool) -> Layer:
     return layer._replace(weights=weights[:, None] if weights.ndim == 1 else weights.T if turn else weights)
 
 
-def _stacks(layers: list[Layer], n_inputs: int | None) -> list[list[Layer]]:
+def _stacks(layers: list[Layer], n_inputs: int | None, ends: tuple[int | None, ...]) -> list[list[Layer]]:
     """Up to two orders in which the shapes fit. Layers whose names differ only in numbers keep the numbers' order."""
     if any(bias is not None and len(bias) != weights.shape[1] for _, weights, bias in layers):
         return []
@@ -224,7 +240,7 @@ def _stacks(layers: list[Layer], n_inputs: int | None) -> list[list[Layer]]:
     def orders(waiting: list[list[Layer]], width: int | None) -> Iterator[list[Layer]]:
         if next(steps) > _MAX_SEARCH_STEPS:
             raise InputError(f"the order of the layers cannot be told from their shapes; {_RENAME}")
-        if not any(waiting) and width in (1, 2):
+        if not any(waiting) and width in ends:
             yield []
         for at, family in enumerate(waiting):
             if family and width in (None, len(family[0].weights)):

@@ -3,8 +3,8 @@
 import json
 import math
 import os
-from collections.abc import Mapping
-from typing import Any, cast
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,8 @@ from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.files.json_syntax import object_of_distinct_keys, syntax_problem
 from teachsim.files.source import Source, excerpt
 from teachsim.files.tensors import is_binary_model
-from teachsim.models.layers import MAX_LAYERS, model_from_layers
+from teachsim.models.dense import MAX_LAYERS, model_from_layers
+from teachsim.models.onnx.reading import is_onnx
 from teachsim.registry.building import task_spec
 from teachsim.sequences.automaton import Automaton, Kind
 from teachsim.sequences.sign_rnn import SignRnn, Weights
@@ -39,8 +40,9 @@ _OTHER_KEYS = {
     "outputs": ("outputs", "names", "classes"),
 }
 _FORM = '{"weights": [...], "bias": b}, {"layers": [...]} or {"formula": text, "inputs": [names]}'
-_SUFFIXES = (".json", ".npz", ".safetensors", ".npy", ".pt", ".pth", ".pkl", ".h5", ".keras")
+_SUFFIXES = (".json", ".npz", ".safetensors", ".npy", ".pt", ".pth", ".pkl", ".h5", ".keras", ".onnx")
 
+T = TypeVar("T")
 JsonModel = Linear | ReluNetwork | TypedFormula | PerOutput | Automaton | SignRnn
 
 
@@ -58,7 +60,7 @@ def is_model_source(given: str | os.PathLike[str]) -> bool:
         # Looking into a pipe would use it up, and what comes through one is far more often a model.
         return os.path.exists(location) and not os.path.isdir(location)
     source = Source.open(path)
-    if is_binary_model(source.data):
+    if is_binary_model(source.data) or is_onnx(source):
         return True
     try:
         return source.first_line().startswith("{")
@@ -76,7 +78,11 @@ def open_model(given: str | os.PathLike[str]) -> Source:
 
 def read_model(given: str | os.PathLike[str] | Source) -> JsonModel:
     """The model in a JSON text or file."""
-    source = given if isinstance(given, Source) else open_model(given)
+    return read_json(given if isinstance(given, Source) else open_model(given), model_from_json)
+
+
+def read_json(source: Source, interpret: Callable[[Any], T]) -> T:
+    """What ``interpret`` makes of the parsed JSON. An error in either step names the source."""
     if not (text := source.text):
         raise source.error("the file is empty")
     # Counted before parsing, since a value takes far more memory than its text.
@@ -84,7 +90,7 @@ def read_model(given: str | os.PathLike[str] | Source) -> JsonModel:
         raise source.error(f"the JSON is past the limit of {MAX_JSON_VALUES:,} values; use .npz or safetensors")
     try:
         parsed = json.loads(text, object_pairs_hook=object_of_distinct_keys, parse_int=_integer, parse_float=_float)
-        return model_from_json(parsed)
+        return interpret(parsed)
     except json.JSONDecodeError as error:
         if error.msg == "Extra data" and text[error.pos] == "{":
             raise source.error("a second JSON object begins here; give one model or record", error.lineno) from None

@@ -1,6 +1,5 @@
-"""Models that are Python objects: functions of a batch, and those of PyTorch, scikit-learn and their like."""
+"""Models that are Python objects: functions of a batch, and those of scikit-learn and its like."""
 
-import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -11,34 +10,29 @@ from numpy.typing import NDArray
 from teachsim.core.arrays import refuse_masked
 from teachsim.core.bit_vectors import Bits
 from teachsim.core.examples import Inputs, Labels
-from teachsim.core.exceptions import InputError, describe_exception, unknown
+from teachsim.core.exceptions import InputError, unknown
 from teachsim.core.hypothesis import Hypothesis, NamedInputs, as_hypothesis
 from teachsim.core.names import checked_names, labels_along
 from teachsim.core.spaces import BIT, BitCoded, Classes, Space
 from teachsim.files.tensors import as_array
 
 OUTPUTS = ("labels", "logits", "probabilities")
-_TORCH_BATCH = 1024
 
 
-def is_torch_module(model: object) -> bool:
-    torch = sys.modules.get("torch")  # whoever has a module has imported it
-    return torch is not None and isinstance(model, torch.nn.Module)
+def check_outputs(outputs: str | None) -> None:
+    if outputs not in (None, *OUTPUTS):
+        raise unknown("kind of outputs", str(outputs), OUTPUTS)
 
 
 def as_predictor(model: Any, outputs: str | None, space: Space = BIT) -> Hypothesis:
     """A hypothesis that reads the model's outputs as values of ``space``."""
-    if outputs not in (None, *OUTPUTS):
-        raise unknown("kind of outputs", str(outputs), OUTPUTS)
-    if is_torch_module(model):
-        return _torch_predictor(model, outputs, space)
     function = getattr(model, "predict", model)
     if not callable(function):
         return as_hypothesis(model)  # which refuses it
     if outputs not in (None, "labels") and hasattr(model, "classes_"):
         raise InputError(f"a classifier's predict gives labels, not {outputs}; leave outputs out")
     names = getattr(model, "feature_names_in_", None)
-    predictor = _Outputs(function if names is None else partial(_on_columns, function, list(names)), outputs, space)
+    predictor = Outputs(function if names is None else partial(_on_columns, function, list(names)), outputs, space)
     predictor.n_inputs = getattr(model, "n_features_in_", None)
     predictor.names = None if names is None else checked_names(names, len(names))
     return predictor
@@ -50,7 +44,7 @@ def _on_columns(function: Callable[[Any], Any], names: list[str], inputs: Inputs
     return function(pd.DataFrame(inputs, columns=names))
 
 
-class _Outputs(NamedInputs):
+class Outputs(NamedInputs):
     """Labels from whatever a model gives. ``floats_are_labels`` lets 0.0 and 1.0 pass without ``outputs``."""
 
     def __init__(
@@ -105,36 +99,3 @@ def _in_order(outputs: Any, space: BitCoded) -> NDArray[Any]:
     if values.shape[1:] != (len(wanted),) or (given := labels_along(outputs, -1)) is None:
         return values
     return values[:, Bits(len(wanted), wanted).places_in(Bits(len(given), list(map(str, given))))]
-
-
-def _torch_predictor(module: Any, outputs: str | None, space: Space) -> Hypothesis:
-    torch = sys.modules["torch"]
-    for name, parameter in module.named_parameters():
-        if not torch.isfinite(parameter).all():
-            raise InputError(f"the parameter {name!r} holds a number that is NaN or infinite")
-    floats = [tensor for tensor in (*module.parameters(), *module.buffers()) if tensor.is_floating_point()]
-    like = floats[0] if floats else torch.zeros(1)
-    predictor = _Outputs(partial(_forward, module, like), outputs, space, floats_are_labels=False)
-    predictor.judged_by = f"outputs are those of its own {str(like.dtype).removeprefix('torch.')} forward pass"
-    return predictor
-
-
-def _forward(module: Any, like: Any, inputs: Inputs) -> NDArray[Any]:
-    """In batches of one shape, since PyTorch's rounding depends on the shape. The module is left as it was."""
-    torch = sys.modules["torch"]
-    modes = [(part, part.training) for part in module.modules()]
-    padded = np.pad(inputs, [(0, -len(inputs) % _TORCH_BATCH)] + [(0, 0)] * (inputs.ndim - 1), mode="edge")
-    try:
-        module.eval()
-        with torch.no_grad():
-            batches = torch.tensor(padded, dtype=like.dtype, device=like.device).split(_TORCH_BATCH)
-            results = [as_array(module(batch)) for batch in batches]
-    except Exception as error:
-        shape = (_TORCH_BATCH, *inputs.shape[1:])
-        raise InputError(f"the module fails on a batch of shape {shape}: {describe_exception(error)}") from error
-    finally:
-        for part, training in modes:
-            part.training = training
-    if results[0].shape[:1] != (_TORCH_BATCH,):
-        raise InputError(f"the module must give a row for each input, but gave the shape {results[0].shape}")
-    return np.concatenate(results)[: len(inputs)]

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from teachsim.core.bit_vectors import Bits
 from teachsim.core.exceptions import InputError
-from teachsim.core.hypothesis import Hypothesis, as_hypothesis
+from teachsim.core.hypothesis import Hypothesis, as_hypothesis, is_torch_module
 from teachsim.core.learner import Learner
 from teachsim.core.spaces import BIT, Space
 from teachsim.core.specs import bind
@@ -17,10 +17,13 @@ from teachsim.cube.tasks.python import bit_parameters
 from teachsim.files.tensors import is_binary_model, read_tensors, tensors_in
 from teachsim.loop.record import Record
 from teachsim.loop.running import make_task
+from teachsim.models.language.naming import language_model_in, on_task
 from teachsim.models.layers import model_from_tensors
-from teachsim.models.model_json import is_model_source, model_from_json, open_model, read_model
-from teachsim.models.predictors import as_predictor, is_torch_module
+from teachsim.models.model_json import is_model_source, model_from_json, open_model, read_json
+from teachsim.models.onnx.reading import is_onnx, read_onnx
+from teachsim.models.predictors import as_predictor, check_outputs
 from teachsim.models.saving import is_saved_learner, learner_from, open_saved
+from teachsim.models.state_dicts import tensors_in_json
 from teachsim.models.task_files import file_task, open_task_file
 from teachsim.registry.building import options_of, task_spec
 
@@ -37,6 +40,7 @@ class Expected(NamedTuple):
     n_inputs: int | None = None
     input_names: tuple[str, ...] | None = None
     output_space: Space = BIT
+    input_space: Space | None = None
 
 
 def read_pair(
@@ -49,12 +53,16 @@ def read_pair(
     """
     task_file = whole_file(task)
     target = task_in(task_file, all_outputs=False) if task_file else make_task(task, seed=seed)
+    if language_model := language_model_in(model):
+        _refuse_outputs(outputs)
+        return target, on_task(language_model, target), None
     if model_file := whole_model_file(model):
         _refuse_outputs(outputs)
         takes_all = task_file is not None or isinstance(target.output_space, Bits)
         candidate = Model(task_in(model_file, takes_all))
     else:
-        candidate = read_any(model, Expected(target.n_inputs, target.input_names, target.output_space), seed, outputs)
+        expected = Expected(target.n_inputs, target.input_names, target.output_space, target.input_space)
+        candidate = read_any(model, expected, seed, outputs)
     if task_file and (model_file or isinstance(candidate.model.output_space, Bits)):
         target = task_in(task_file, all_outputs=True)
     return target, *candidate
@@ -84,22 +92,26 @@ def whole_model_file(given: object) -> TaskFile | Task | None:
 def read_any(model: object, expected: Expected, seed: int = 0, outputs: str | None = None) -> Model:
     if isinstance(model, Record):
         model = {"hypothesis": model.hypothesis}
+    check_outputs(outputs)
+    is_learned = isinstance(model, Learner)
     if isinstance(model, Learner):
         _check_order(model, expected)
         model = _hypothesis_of(model)
+    if is_torch_module(model):
+        from teachsim.models.pytorch.modules import read_module
+
+        return Model(*read_module(model, outputs, expected.output_space, expected.input_space, is_learned))
+    if isinstance(model, str | os.PathLike) and is_model_source(model):
+        return _read_file(model, expected, outputs)
     is_data = isinstance(model, str | os.PathLike | Mapping | Task | Hypothesis)
-    is_of_bits = not (is_data or hasattr(model, "predict") or is_torch_module(model)) and len(bit_parameters(model)) > 1
+    is_of_bits = not (is_data or hasattr(model, "predict")) and len(bit_parameters(model)) > 1
     if not (is_data or is_of_bits):
         return Model(as_predictor(model, outputs, expected.output_space))
     _refuse_outputs(outputs)
     if isinstance(model, Task | Hypothesis):
         return Model(model)
     if isinstance(model, Mapping):
-        if "weights" not in model and (tensors := tensors_in(model)):
-            return Model(*model_from_tensors(tensors, expected.n_inputs))
-        return Model(model_from_json(model))
-    if isinstance(model, str | os.PathLike) and is_model_source(model):
-        return _read_file(model, expected)
+        return _from_mapping(model, expected)
     return Model(make_task(model, seed=seed))
 
 
@@ -118,7 +130,9 @@ def read_task_or_model(given: str, seed: int = 0) -> Hypothesis | Task:
 
 def _refuse_outputs(outputs: str | None) -> None:
     if outputs is not None:
-        raise InputError("outputs is only for functions of a batch, PyTorch modules and objects with a predict method")
+        raise InputError(
+            "outputs is only for functions of a batch, PyTorch modules, ONNX files and objects with a predict method"
+        )
 
 
 def _check_order(learner: Learner, expected: Expected) -> None:
@@ -136,17 +150,29 @@ def _hypothesis_of(learner: Learner) -> object:
         ) from error
 
 
-def _read_file(given: str | os.PathLike[str], expected: Expected) -> Model:
+def _from_mapping(given: Any, expected: Expected) -> Model:
+    """A state dict, with arrays or with lists, or else MODEL JSON."""
+    is_mapping = isinstance(given, Mapping) and "weights" not in given
+    if is_mapping and (tensors := tensors_in(given) or tensors_in_json(given)):
+        return Model(*model_from_tensors(tensors, expected.n_inputs, expected.output_space))
+    return Model(model_from_json(given))
+
+
+def _read_file(given: str | os.PathLike[str], expected: Expected, outputs: str | None) -> Model:
     source = open_saved(given) or open_model(given)
+    if not is_onnx(source):
+        _refuse_outputs(outputs)
     if is_saved_learner(source.data):
         learner = learner_from(source)
         _check_order(learner, expected)
-        return Model(as_hypothesis(learner.hypothesis(), expected.output_space))
-    if not is_binary_model(source.data):
+        return Model(as_hypothesis(learner.hypothesis(), expected.output_space, expected.input_space))
+    if not (is_binary_model(source.data) or is_onnx(source)):
         if source.suffix in (".npz", ".safetensors") and source.data[:1] not in b"{":
             raise source.error(f"this is not a {source.suffix} file")
-        return Model(read_model(source))
+        return read_json(source, lambda parsed: _from_mapping(parsed, expected))
     try:
-        return Model(*model_from_tensors(read_tensors(source.data), expected.n_inputs))
+        if is_onnx(source):
+            return Model(*read_onnx(source, expected.output_space, outputs))
+        return Model(*model_from_tensors(read_tensors(source.data), expected.n_inputs, expected.output_space))
     except InputError as error:
         raise source.error(str(error)) from None

@@ -34,14 +34,14 @@ class FunctionLearner(Learner):
         self._fit = fit
 
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
-        self._history, self._outputs = domain.new_history(), domain.output_space
+        self._history, self._outputs, self._inputs = domain.new_history(), domain.output_space, domain.input_space
         self._extra = _rng_if_wanted(self._fit, rng)
 
     def update(self, examples: Examples) -> None:
         self._history.append(examples)
 
     def hypothesis(self) -> Hypothesis:
-        return as_hypothesis(self._fit(self._history.examples(), **self._extra), self._outputs)
+        return as_hypothesis(self._fit(self._history.examples(), **self._extra), self._outputs, self._inputs)
 
 
 class GeneratorLearner(ActiveLearner):

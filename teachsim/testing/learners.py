@@ -74,6 +74,7 @@ class _Lesson:
         self.learner = setup.learner.piece
         self.examples = probe(setup.task.piece)
         self._inspector, self._outputs = Inspector(case), setup.domain.output_space
+        self._inputs = setup.domain.input_space
         self.learner.start(setup.domain, random_stream(case.seed, "learner"))
         self.behaviour = self.give()
 
@@ -81,7 +82,7 @@ class _Lesson:
         learner = self.learner if learner is None else learner
         if examples is not None:
             learner.update(examples)
-        self.behaviour = self._inspector.see(as_hypothesis(learner.hypothesis(), self._outputs))
+        self.behaviour = self._inspector.see(as_hypothesis(learner.hypothesis(), self._outputs, self._inputs))
         return self.behaviour
 
 

@@ -179,7 +179,7 @@ SQUARE, ROW, BIAS = np.ones((N, N)), np.ones((1, N)), np.ones(N)
         ({"embedding.weight": SQUARE, "out.weight": ROW}, "'embedding.weight', of shape"),
         ({"0.weight_g": np.ones((1, 1)), "0.weight_v": ROW}, "'0.weight_g' is an ingredient"),
         ({"0.weight": ROW, "0.weight_scale": np.ones(1)}, "'0.weight_scale' is an ingredient"),
-        ({"0.weight_orig": ROW, "0.weight_mask": ROW}, "'0.weight_mask' is an ingredient"),
+        ({"0.weight": ROW, "0.weight_mask": ROW}, "'0.weight_mask' is an ingredient"),
         ({"0.parametrizations.weight.original": ROW}, "is an ingredient"),
         ({"0.weight": ROW, "2.bias": BIAS}, "'2.bias', of shape"),
         ({"0.weight": np.ones((3, N))}, "one output or two logits"),

@@ -81,6 +81,7 @@ def test_scikit_learn_models():
     assert teachsim.verify("formula:a & !b", tree.fit(table, table.a > table.b)).status == "exact"
 
 
+@pytest.mark.extras
 def test_pytorch_modules(tmp_path):
     torch = pytest.importorskip("torch")
     nn = torch.nn
@@ -96,7 +97,7 @@ def test_pytorch_modules(tmp_path):
     assert [part.training for part in module] == [True, False, True, True]
     assert teachsim.verify(TASK, nn.Sequential(module, nn.Sigmoid()), outputs="probabilities").status == "exact"
     with pytest.raises(InputError, match="say outputs="):
-        teachsim.verify(TASK, module)
+        teachsim.verify(TASK, nn.Sequential(module, nn.Tanh()))
     with pytest.raises(InputError, match="fails on a batch"):
         teachsim.verify("comparator:m=3", module, outputs="logits")
     torch.save(module.state_dict(), tmp_path / "model.pt")

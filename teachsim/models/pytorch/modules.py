@@ -1,0 +1,171 @@
+"""A PyTorch module as a hypothesis: by its layers where they are dense, and otherwise by what it computes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from teachsim.core.bit_vectors import Bits
+from teachsim.core.examples import Inputs, Labels
+from teachsim.core.exceptions import InputError, describe_exception
+from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.spaces import BIT, Space
+from teachsim.files.tensors import as_array
+from teachsim.models.dense import NotDense, probe_inputs
+from teachsim.models.predictors import Outputs
+from teachsim.models.pytorch.tracing import Watch
+from teachsim.sequences.words import OutputWords, Words, as_batch
+
+_ROWS, _WORDS = 1024, 16
+"""PyTorch's rounding depends on the shape of a batch, so a module always gets this many."""
+
+
+def learned_hypothesis(module: Any, space: Space, inputs: Space) -> Hypothesis:
+    """A copy of the module that a learner returned. Its floats are logits, unless its last operation says otherwise."""
+    return read_module(_copy_of(module), None, space, inputs, may_guess=True)[0]
+
+
+def read_module(
+    module: Any, outputs: str | None, space: Space, inputs: Space | None, may_guess: bool = False
+) -> tuple[Hypothesis, str | None]:
+    """The hypothesis, and how the module was read. The module is left as it was."""
+    for name, parameter in module.named_parameters():
+        if not torch.isfinite(parameter).all():
+            raise InputError(f"the parameter {name!r} holds a number that is NaN or infinite")
+    like, reading = floats_like(module), None
+    precision = str(like.dtype).removeprefix("torch.")
+    if isinstance(inputs, Bits):
+        probes = probe_inputs(inputs.size)
+        watch, output = _watched(module, torch.tensor(probes, dtype=like.dtype, device=like.device))
+        try:
+            stack = watch.layers_behind(output)
+            if outputs not in (None, "logits" if stack.ending is None else "probabilities"):
+                raise NotDense(f"its outputs are taken for {outputs}")
+            stack.confirm(probes, as_array(output), torch.finfo(like.dtype).eps)
+            return stack.model(space), f"{stack.describe()}, which its own {precision} forward pass confirms"
+        except InputError as obstacle:  # also weights too long for exact arithmetic
+            reading = f"not read as dense layers, since {obstacle}"
+        outputs = outputs or (watch.outputs if may_guess and _is_floats(output) else None)
+    elif not isinstance(inputs, Words):
+        outputs = outputs or ("logits" if may_guess else None)
+    elif may_guess:
+        watch, output = _watched(module, tokens_of([inputs.alphabet[:1]] * 2, inputs, like))
+        outputs = watch.outputs if _is_floats(output) else None
+    hypothesis = _Computed(module, outputs, space, inputs if isinstance(inputs, Words) else None)
+    hypothesis.judged_by = f"outputs are those of its own {precision} forward pass"
+    return hypothesis, reading
+
+
+class _Computed(Outputs):
+    """A module that is judged by its own forward pass, on rows of numbers or on ``words``."""
+
+    def __init__(self, module: Any, outputs: str | None, space: Space, words: Words | None) -> None:
+        forward = partial(_on_rows, module) if words is None else partial(_last_outputs, module, words)
+        super().__init__(forward, outputs, space, floats_are_labels=False)
+        self._module, self._words = module, words
+
+    def predict(self, inputs: Inputs) -> Labels:
+        if self._words is not None and isinstance(self.output_space, OutputWords):
+            return _output_words(self._module, self._words, self.output_space, inputs)
+        return super().predict(inputs)
+
+    def scores(self, inputs: Inputs) -> NDArray[np.float64]:
+        """Each bit's logit, or by how much each class leads the best other one. For an output word, its last lead."""
+        values, space = self._function(inputs).astype(np.float64).reshape(len(inputs), -1), self.output_space
+        if values.shape[1] == 1 or isinstance(space, Bits):
+            scores = values - (0 if self._outputs == "logits" else 0.5)
+            return np.asarray(scores[:, 0] if space == BIT else scores)
+        second, best = np.sort(values, axis=1)[:, -2:].T
+        leads = values - np.where(values == best[:, None], second[:, None], best[:, None])
+        if space == BIT:  # a tie predicts 0, so its score is below 0
+            return np.where(leads[:, 1] == 0, -math.ulp(0), leads[:, 1])
+        return np.asarray(leads.max(axis=1) if isinstance(space, OutputWords) else leads)
+
+
+def floats_like(module: Any) -> Any:
+    """A tensor of the type, and on the device, that the module computes in."""
+    return next((tensor for tensor in (*module.parameters(), *module.buffers()) if _is_floats(tensor)), torch.zeros(1))
+
+
+def tokens_of(words: Any, space: Words, like: Any) -> Any:
+    """Words of one length as rows of numbers. Each begins with a start token, which is numbered after the symbols."""
+    return torch.tensor([[len(space.alphabet), *space.encode(word)] for word in words], device=like.device)
+
+
+def by_length(words: Inputs) -> list[list[int]]:
+    """The places of the words of each length. A batch needs no padding then, so a module cannot be misled by any."""
+    places = defaultdict(list)
+    for place, word in enumerate(words):
+        places[len(word)].append(place)
+    return list(places.values())
+
+
+def _is_floats(value: Any) -> bool:
+    return isinstance(value, torch.Tensor) and bool(value.is_floating_point())
+
+
+def _copy_of(module: Any) -> Any:
+    """Pruning keeps a computed weight in the module, which ``deepcopy`` refuses unless it is told what to put there."""
+    kept = (value for part in module.modules() for value in vars(part).values() if isinstance(value, torch.Tensor))
+    return deepcopy(module, {id(tensor): tensor.detach().clone() for tensor in kept if not tensor.is_leaf})
+
+
+@contextmanager
+def _evaluating(module: Any, shape: Any) -> Iterator[None]:
+    modes = [(part, part.training) for part in module.modules()]
+    try:
+        module.eval()
+        with torch.no_grad():
+            yield
+    except Exception as error:
+        raise InputError(f"the module fails on a batch of shape {tuple(shape)}: {describe_exception(error)}") from error
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+def _watched(module: Any, batch: Any) -> tuple[Watch, Any]:
+    with _evaluating(module, batch.shape), Watch(batch) as watch:
+        return watch, module(batch)
+
+
+def _in_batches(module: Any, rows: Any, size: int) -> NDArray[Any]:
+    padded = torch.cat([rows, rows[-1:].expand(-len(rows) % size, *rows.shape[1:])])
+    with _evaluating(module, (size, *rows.shape[1:])):
+        results = [as_array(module(batch)) for batch in padded.split(size)]
+    if results[0].shape[:1] != (size,):
+        raise InputError(f"the module must give a row for each input, but gave the shape {results[0].shape}")
+    return np.concatenate(results)[: len(rows)]
+
+
+def _on_rows(module: Any, inputs: Inputs) -> NDArray[Any]:
+    like = floats_like(module)
+    return _in_batches(module, torch.tensor(inputs, dtype=like.dtype, device=like.device), _ROWS)
+
+
+def _on_words(module: Any, space: Words, words: Inputs) -> list[NDArray[Any]]:
+    like, results = floats_like(module), dict[int, NDArray[Any]]()
+    for places in by_length(words):
+        results.update(zip(places, _in_batches(module, tokens_of(words[places], space, like), _WORDS), strict=True))
+    return [results[place] for place in range(len(words))]
+
+
+def _last_outputs(module: Any, space: Words, words: Inputs) -> NDArray[Any]:
+    return np.array([own[-1] if own.ndim == 2 else own for own in _on_words(module, space, words)])
+
+
+def _output_words(module: Any, inputs: Words, outputs: OutputWords, words: Inputs) -> Labels:
+    results = _on_words(module, inputs, words)
+    for word, own in zip(words, results, strict=True):
+        if own.shape != (wanted := (1 + len(word), len(outputs.alphabet))) or np.isnan(own).any():
+            raise InputError(
+                f"for each word the module must give logits of shape {wanted}, and no NaN; got {own.shape}"
+            )
+    return as_batch(outputs.decode(own[1:].argmax(axis=1).tolist()) for own in results)
