@@ -85,7 +85,7 @@ class Runner:
                 self._run_trial(plan)
 
     def _run_trial(self, plan: Plan) -> None:
-        trial, listener = start_trial(plan.setup, wait=True), self._listener
+        trial, listener = start_trial(plan.setup, followed=True), self._listener
         keeper = None if plan.save is None else Keeper(trial, plan.save, listener.lock)
         self._underway = _Underway(plan, trial, keeper, Recorder(trial) if self._replay else None)
         record = None

@@ -1,6 +1,7 @@
 """The steps of a trial whose learner picks its own queries."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -20,8 +21,8 @@ MAX_IDLE_QUERIES = 10_000
 class ActiveTrial(Trial):
     """It ends on the budget when a query needs a sample that is not left, so a last "yes" is always heard."""
 
-    def __init__(self, setup: Setup, learner: ActiveLearner) -> None:
-        super().__init__(setup)
+    def __init__(self, setup: Setup, learner: ActiveLearner, followed: bool = False) -> None:
+        super().__init__(setup, followed)
         self._learner = learner
         self._dialogue: Dialogue | None = None
         self._last_answer: Examples | None = None
@@ -33,6 +34,7 @@ class ActiveTrial(Trial):
         return self._guarded(partial(self._answer, query))
 
     def _step(self) -> None:
+        self._phase = "training"
         with self._learner_at_work:
             if self._dialogue is None:
                 self._dialogue = self._learner.queries(self.setup.domain, random_stream(self.setup.seed, "learner"))
@@ -51,7 +53,7 @@ class ActiveTrial(Trial):
             raise Stalled("the learner has no more queries")
 
     def _answer(self, query: Query) -> Examples | None:
-        before, counts_before = self.samples, vars(self.oracle.counts).copy()
+        before, counts_before = self.samples, vars(self.oracle.counts).copy() if self._followed else None
         answer: Examples | None
         with self._learner_at_work:
             if isinstance(query, Membership):
@@ -64,9 +66,8 @@ class ActiveTrial(Trial):
                 answer = self._propose(query)
             else:
                 raise InputError(f"it yielded {query!r:.60}, not a Membership, Equivalence, Draw or Propose")
-        may_be_exact = self.last_check is not None and self.last_check[0] != "refuted"
-        if self.samples > before and self.watcher.last_inexact_at != before and not may_be_exact:
-            self._note_inexact(counts_before)  # it asked for more, so any exact hypothesis comes later
+        if counts_before and self.samples > before and self.watcher.last_inexact_at != before:
+            self._note_asking_on(counts_before)
         self._pass_checkpoints()
         if self.outcome is None and answer is not None and len(answer):
             self.setup.metrics.observe(answer)
@@ -74,6 +75,11 @@ class ActiveTrial(Trial):
         if self.outcome is None and self._idle_queries >= MAX_IDLE_QUERIES:
             raise Stalled(f"it reached the limit of {MAX_IDLE_QUERIES:,} queries in a row that ask for no example")
         return answer if self.outcome is None else None
+
+    def _note_asking_on(self, counts: dict[str, Any]) -> None:
+        """It asked for more at these counts, so any exact hypothesis comes later, unless the last one may be exact."""
+        if self.last_check is None or self.last_check[0] == "refuted":
+            self._note_inexact(counts)
 
     def _membership(self, query: Membership) -> Examples:
         inputs = self.setup.task.piece.as_inputs(query.inputs)

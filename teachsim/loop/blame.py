@@ -11,17 +11,14 @@ class Blame:
 
     def __init__(self, who: str, may_prove_unrealizable: bool = False) -> None:
         self.who = who
-        self.depth = 0
-        """Above 0 while the piece is at work."""
         self._passes: tuple[type[Exception], ...] = (PieceError, Stalled)
         if may_prove_unrealizable:
             self._passes += (Unrealizable,)
 
     def __enter__(self) -> None:
-        self.depth += 1
+        pass
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
-        self.depth -= 1
         if error is None or not isinstance(error, Exception | SystemExit) or isinstance(error, self._passes):
             return
         if isinstance(error, InputError | Intractable):

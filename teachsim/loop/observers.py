@@ -30,10 +30,10 @@ class Observer:
         """The learner is about to receive a batch."""
 
     def rested(self) -> None:
-        """A passive learner has taken in all its examples, and its hypothesis is the watcher's."""
+        """A passive learner has been refitted, and its hypothesis is the watcher's."""
 
     def checked(self) -> None:
-        """The hypothesis has been judged."""
+        """The hypothesis has been judged. Only a trial that is ``followed`` says so."""
 
 
 def error_flags(task: Task, watcher: Watcher, examples: Examples, known: Mask | None) -> list[bool | None]:

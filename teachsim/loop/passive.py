@@ -19,11 +19,11 @@ _MOST_PLAIN_DRAWS = 10**10
 class PassiveTrial(Trial):
     """It starts by checking the hypothesis that the learner holds before any example.
 
-    That is its first step. It is taken at once, unless ``wait`` is true.
+    That is its first step. It is taken at once, unless the trial is ``followed``.
     """
 
-    def __init__(self, setup: Setup, learner: Learner, wait: bool = False) -> None:
-        super().__init__(setup)
+    def __init__(self, setup: Setup, learner: Learner, followed: bool = False) -> None:
+        super().__init__(setup, followed)
         self._learner = learner
         self._next_check = self._changed_at = 0
         self.last_shown: Examples | None = None
@@ -33,7 +33,7 @@ class PassiveTrial(Trial):
         # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
         self._submitting = setup.teacher.piece.answers_equivalence
         self._has_started = self.learner_at_rest = False
-        if not wait:
+        if not followed:
             self.step()
 
     def _start(self) -> None:
@@ -92,7 +92,7 @@ class PassiveTrial(Trial):
             harmless = min(self._learner.count_harmless(upcoming), len(upcoming))
         if harmless > 0:
             self._take_draws(self.oracle.draw(harmless), rounds=harmless)
-            self._rest()
+            self.learner_at_rest = True
             self._scheduled_check()
         return harmless == len(upcoming)
 
@@ -129,23 +129,22 @@ class PassiveTrial(Trial):
         if self.setup.checkpoints is not None:
             self._pass_checkpoints()
         self.setup.metrics.observe(examples)
+        self._phase = "training"
         with self._learner_at_work:
             self._learner.update(examples)
 
     def _refit(self) -> None:
         with self._learner_at_work:
-            self.watcher.see(as_hypothesis(self._learner.hypothesis(), self.setup.domain.output_space))
-        self._rest()
-        if self._check_is_due():
-            self._scheduled_check()
-
-    def _rest(self) -> None:
+            domain = self.setup.domain
+            self.watcher.see(as_hypothesis(self._learner.hypothesis(), domain.output_space, domain.input_space))
         self.learner_at_rest = True
         for observer in self.observers:
             observer.rested()
+        if self._check_is_due():
+            self._scheduled_check()
 
     def _check_is_due(self) -> bool:
-        return self.samples >= self._next_check or self.oracle.remaining == 0
+        return self._every_example or self.samples >= self._next_check or self.oracle.remaining == 0
 
     def _scheduled_check(self) -> None:
         self._check(self._submitting)

@@ -7,6 +7,7 @@ from typing import Any
 from teachsim.core.examples import Examples
 from teachsim.core.exceptions import InputError, unknown
 from teachsim.core.progress import counted
+from teachsim.core.verdict import Verdict
 from teachsim.loop.observers import Batch, Observer, error_flags
 from teachsim.loop.record import Record
 from teachsim.loop.trial import Trial
@@ -78,11 +79,7 @@ class Recorder(Observer):
             survey = None if newly_proved and measure else last.survey
         if survey is None and hypothesis is not None and measure:
             survey = self._survey.of(hypothesis, verdict is not None and verdict.status == "exact")
-        judged = verdict and {
-            "status": verdict.status,
-            "method": clipped(verdict.method),
-            "counterexample": verdict.counterexample and clipped(verdict.counterexample),
-        }
+        judged = None if verdict is None else _verdict_json(verdict)
         shown = [row for examples, flags in self._examples for row in self._survey.listed(examples, flags)]
         return replace(self._open, shown=shown, version=version, verdict=judged, survey=survey)
 
@@ -91,7 +88,7 @@ class Recorder(Observer):
         trial, survey = self._trial, self._survey
         frames = [*self._frames, self._closed(measure)]
         if trial.rounds > frames[-1].round:  # it ended among draws that were skipped
-            skipped = {"round": trial.rounds, "samples": trial.samples, "before": frames[-1].version}
+            skipped: dict[str, Any] = {"round": trial.rounds, "samples": trial.samples, "before": frames[-1].version}
             frames.append(replace(frames[-1], **skipped, size=0, shown=[]))
         about = {
             **{name: clipped(str(getattr(record, name))) for name in CHOICES},
@@ -102,6 +99,11 @@ class Recorder(Observer):
             "map": survey.map and survey.map.to_json(),
         }
         return Reel(about, frames, [*map(clipped, notes), *survey.problems])
+
+
+def _verdict_json(verdict: Verdict) -> dict[str, Any]:
+    counterexample = verdict.counterexample and clipped(verdict.counterexample)
+    return {"status": verdict.status, "method": clipped(verdict.method), "counterexample": counterexample}
 
 
 def changed(choices: Mapping[str, Any], beside: object) -> dict[str, Any]:

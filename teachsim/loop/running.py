@@ -81,9 +81,9 @@ def run(
             raise InputError("beside is the second trial of a replay, so give replay too")
         # It runs first, so that a learner which both trials share is left as the caller's own trial made it.
         prepare(**choices, options=options)
-        second = start_trial(prepare(**changed(choices, beside), options=options), wait=True)
+        second = start_trial(prepare(**changed(choices, beside), options=options), followed=True)
         others.append(Recorder(second).reel(second.run()))
-    trial = start_trial(prepare(**choices, options=options), wait=True)
+    trial = start_trial(prepare(**choices, options=options), followed=replay is not None)
     record = trial.run() if replay is None else _run_recorded(trial, replay, others)
     return record if proof is None else keep_trial_proof(trial, record, proof)
 
@@ -99,13 +99,12 @@ def _run_recorded(trial: Trial, path: str | os.PathLike[str], others: list[Reel]
     return record
 
 
-def start_trial(setup: Setup, wait: bool = False) -> Trial:
-    """With ``wait``, nothing runs before the first ``step``, so that observers can be added."""
+def start_trial(setup: Setup, followed: bool = False) -> Trial:
     learner = setup.learner.piece
     if isinstance(learner, ActiveLearner):
-        return ActiveTrial(setup, learner)
+        return ActiveTrial(setup, learner, followed)
     assert isinstance(learner, Learner)
-    return PassiveTrial(setup, learner, wait)
+    return PassiveTrial(setup, learner, followed)
 
 
 def make_task(task: object, *, seed: int = 0) -> Task:

@@ -26,10 +26,15 @@ T = TypeVar("T")
 
 
 class Trial(ABC):
-    """A trial that advances a step at a time, so that an environment can take the place of any piece."""
+    """A trial that advances a step at a time, so that an environment can take the place of any piece.
 
-    def __init__(self, setup: Setup) -> None:
-        self.setup = setup
+    One that is ``followed`` runs nothing before its first step, so that observers can be added. It also takes note of
+    each check, so that it has a status and a record before it ends. Other trials are spared that cost.
+    """
+
+    def __init__(self, setup: Setup, followed: bool = False) -> None:
+        self.setup, self._followed = setup, followed
+        self._phase = "training"
         self.oracle = Oracle(setup)
         self.watcher = Watcher(setup)
         self.outcome: Outcome | None = None
@@ -45,7 +50,7 @@ class Trial(ABC):
         self._transcript = Transcript(setup.task.piece, self.watcher) if setup.options.transcript else None
         self.observers: list[Observer] = [self._transcript] if self._transcript else []
         self._started = time.perf_counter()
-        self._accepted = self._observing = False
+        self._accepted = False
         self._certificate: list[dict[str, Any]] | None = None
         self._counts_when_exact: dict[str, Any] | None = None
         self._counts_when_inexact = vars(self.oracle.counts).copy(), self.watcher.last_inexact_at
@@ -60,15 +65,9 @@ class Trial(ABC):
 
     def status(self) -> str:
         """How far it has come and what it is doing, in words. Any thread may ask."""
-        if self._observing:
-            phase = "recording"
-        elif self._verifier_at_work.depth or self.outcome is not None:
-            phase = "proving"
-        else:
-            phase = "training" if self._learner_at_work.depth else "choosing examples"
         check, most = self.last_check, counted(self.setup.budget, "sample")
         verdict = "no verdict yet" if check is None else f"{check[0]} at {counted(check[1], 'sample')}"
-        return f"{self.samples:,} of at most {most}, {counted(self.rounds, 'round')}, {verdict}, {phase}"
+        return f"{self.samples:,} of at most {most}, {counted(self.rounds, 'round')}, {verdict}, {self._phase}"
 
     def run(self) -> Record:
         while self.outcome is None:
@@ -150,6 +149,13 @@ class Trial(ABC):
             "last_inexact_at": self.watcher.last_inexact_at,
         }
 
+    def _note_check(self, verdict: Verdict) -> None:
+        self.last_check = verdict.status, self.samples
+        if verdict.status == "refuted":
+            self._note_inexact(vars(self.oracle.counts).copy())
+        for observer in self.observers:
+            observer.checked()
+
     def _note_inexact(self, counts: dict[str, Any]) -> None:
         """Keep the counts at which it is known not to be exact yet. One assignment, since another thread reads them."""
         self._counts_when_inexact = counts, self.watcher.last_inexact_at
@@ -158,9 +164,8 @@ class Trial(ABC):
         """Announce examples that have been counted. They make one new round, a round each, or with 0 join the last."""
         self.rounds += rounds
         for observer in self.observers:
-            self._observing = True
+            self._phase = "recording"
             observer.given(Batch(examples, route, range(self.rounds - max(rounds, 1) + 1, self.rounds + 1), wrong))
-            self._observing = False
 
     def _guarded(self, move: Callable[[], T]) -> T | None:
         """Make a move. Whatever a piece raises becomes the outcome, so every trial ends with a record."""
@@ -207,27 +212,25 @@ class Trial(ABC):
 
     def _pass_checkpoints(self) -> None:
         """Before the learner moves on, record the hypothesis that it held at the counts just passed."""
+        self._phase = "proving"
         with self._verifier_at_work:
             self.watcher.pass_checkpoints(self.samples)
 
     def _see(self, candidate: object) -> None:
         with self._learner_at_work:
-            self.watcher.see(as_hypothesis(candidate, self.setup.domain.output_space))
+            self.watcher.see(as_hypothesis(candidate, self.setup.domain.output_space, self.setup.domain.input_space))
 
     def _check(self, submitted: bool = False) -> Verdict:
         """Judge the current hypothesis. If it was ``submitted`` and is the first exact one, that "yes" counts."""
-        samples = self.samples
+        self._phase = "proving"
         with self._verifier_at_work:
-            verdict = self.watcher.check(samples)
-        self.last_check = verdict.status, samples
-        if verdict.status == "refuted":
-            self._note_inexact(vars(self.oracle.counts).copy())
+            verdict = self.watcher.check(self.samples)
         if verdict.status == "exact" and self._counts_when_exact is None:
             if submitted:
                 self.oracle.count_equivalence_query()
             self._counts_when_exact = self._counts()
-        for observer in self.observers:
-            observer.checked()
+        if self._followed:
+            self._note_check(verdict)
         if self.setup.options.stop == "first-exact" and verdict.status != "refuted":
             self._end(verdict.status, verdict.detail)
         return verdict
@@ -241,7 +244,7 @@ class Trial(ABC):
 
     def _consult_teacher(self) -> tuple[Inputs, bool]:
         """The teacher's next batch, and whether it looked at the hypothesis to choose it."""
-        view = self.view()
+        view, self._phase = self.view(), "choosing examples"
         try:
             with self._teacher_at_work:
                 raw = next_batch(self.setup.teacher.piece, view)
@@ -261,5 +264,8 @@ class Trial(ABC):
             )
         with self._verifier_at_work:
             examples, wrong = self.oracle.teach(inputs, self.watcher.hypothesis)
-        self._give(examples, "teacher", rounds, wrong)
+        if self.observers:
+            self._give(examples, "teacher", rounds, wrong)
+        else:  # an environment's steps are quick enough for a call to show
+            self.rounds += rounds
         return examples, wrong

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from teachsim.core.examples import Inputs, Mask
 from teachsim.core.pictures import NO_INPUT, Layout
@@ -45,6 +44,8 @@ class ErrorMap:
 
     def image(self, wrong: Mask) -> str:
         """A PNG with a pixel for each cell, as a URL. ``wrong`` has an entry for each of ``examples``."""
+        from PIL import Image
+
         kinds = np.full(len(self._inside) + 1, _OUTSIDE, np.uint8)  # NO_INPUT picks the last
         labels = self.examples.labels if self._task.output_space == BIT else 0
         kinds[:-1][self._inside] = _WRONG_0 * wrong + labels

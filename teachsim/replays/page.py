@@ -10,7 +10,7 @@ from teachsim.files.writing import write_text
 Json = dict[str, Any]
 MAX_BYTES = 5_000_000
 _ROOM_FOR_THE_REST = 300_000
-_SMALL = {"separators": (",", ":"), "allow_nan": False}
+_SMALL: Json = {"separators": (",", ":"), "allow_nan": False}
 
 
 @dataclass

@@ -91,7 +91,7 @@ def replay(
     records, reels = [], []
     choices = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}
     for stored in stored_trials(folder, out, choices, beside):
-        recorder = Recorder(trial := start_trial(stored.setup, wait=True))
+        recorder = Recorder(trial := start_trial(stored.setup, followed=True))
         while trial.outcome is None and not stored.is_reached(trial):
             trial.step()
         records.append(record := trial.record())
@@ -151,11 +151,11 @@ class _Shelf(Store):
         cells = [cell for cell in self._cells() if cell.current]
         for kind in KINDS:
             if (wanted := choices[kind]) is not None:
-                names = {cell.description[kind]["given"] for cell in cells}
+                known = {cell.description[kind]["given"] for cell in cells}
                 spellings = ("given", "short", "resolved")
                 cells = [cell for cell in cells if wanted in map(cell.description[kind].get, spellings)]
                 if not cells:
-                    raise unknown(f"stored {kind}", str(wanted), names)
+                    raise unknown(f"stored {kind}", str(wanted), known)
         for kind in KINDS:
             if len(names := dict.fromkeys(cell.description[kind]["given"] for cell in cells)) > 1:
                 some = "; ".join(list(names)[:20]) + ("; ..." if len(names) > 20 else "")

@@ -118,7 +118,7 @@ def _run(cell: Cell, seed: int, tasks: dict[str, Task], reporter: Reporter | Non
     try:
         task = _task(cell.task.given, cell.file_task, seed, tasks)
         setup = prepare(task, cell.learner.given, cell.teacher.given, seed, cell.options, task_name=cell.task.given)
-        trial = start_trial(setup, wait=True)
+        trial = start_trial(setup, followed=reporter is not None)
         with reporter.following(trial) if reporter else nullcontext():
             record = trial.run()
         if cell.save_to is not None and record.outcome != "error":

@@ -58,7 +58,7 @@ def test_a_hypothesis_that_cannot_judge_an_example_does_not_end_the_trial():
 
 
 def unfinished(steps, *pieces, **options):
-    trial = start_trial(prepare(*pieces, options=Options(**options)), wait=True)
+    trial = start_trial(prepare(*pieces, options=Options(**options)), followed=True)
     for _ in range(steps):
         trial.step()
     return trial
