@@ -102,6 +102,7 @@ def test_packing_keeps_every_sequence_whole_in_passes_of_one_shape(n, longest, d
     assert sorted(found) == sorted((row, own[own > 0].tolist()) for row, own in zip(row_of, tokens, strict=True))
 
 
+@pytest.mark.slow
 def test_an_accelerators_step_has_the_cpus_gradient(monkeypatch):
     """It packs its rows, and does without indexing."""
     rng, recipe = np.random.default_rng(0), SimpleNamespace(batch_size=3, rate_at=lambda _: 1, direction=optax.identity)
