@@ -62,7 +62,7 @@ class CurriculumCodec(Codec):
 
     def _errors_of_actions(self, view: View) -> NDArray[np.float64]:
         measured = level_errors(view, self._probes)
-        errors = measured[self._level_of]
+        errors: NDArray[np.float64] = measured[self._level_of]
         errors[0] = measured[: self._n_shared].mean()
         return errors
 

@@ -99,4 +99,6 @@ def _plot_trainings(ax: Axes, trainings: Mapping[str, pd.DataFrame], colours: Ma
         label = f"{name}: median of {window:,} episodes"
         lines += ax.plot(episodes["step"], medians, color=colours.get(name, "k"), label=label)
     add_legend(ax, lines, True)
+    ax.locator_params(axis="x", nbins=4)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.set(xlabel="steps of training", ylabel="samples in an episode", title="Training", ylim=(0, None))

@@ -74,7 +74,7 @@ def train_teacher(
     if policy and trainings > 1:
         raise InputError("--policy scores without training, so it takes no --trainings; repeat --policy instead")
 
-    names = _numbered("ppo", range(1, len(policy) + 1) if policy else range(seed, seed + trainings))
+    names = _numbered("ppo", range(len(policy)) if policy else range(seed, seed + trainings))
     scoring_env = make_env(task=scored, features=True)
     rules = CANDIDATE_RULES if candidates else LEVEL_RULES
     for name, rule in rules.items():

@@ -46,7 +46,7 @@ def test_policies_with_features_are_scored_on_other_sizes_beside_the_rules(cli, 
     status, table, _ = cli(*SMALL, *options, "--out", tmp_path)
     assert status == 0 and table.count("seeds from 1,000,000") == table.count("for these 6 tests") == 2
     trials = teachsim.load(tmp_path).set_index(["teacher", "task", "seed"])["samples"].sort_index()
-    assert trials["ppo-1"].equals(trials["ppo-2"]) and trials["ppo-1"].sum() < trials["uniform-levels:batch=1"].sum()
+    assert trials["ppo-0"].equals(trials["ppo-1"]) and trials["ppo-1"].sum() < trials["uniform-levels:batch=1"].sum()
 
     def as_in_the_manual(observation):
         return observation[:-1].argmax() if observation[:-1].any() else len(observation) - 2
@@ -114,7 +114,8 @@ def test_the_trained_teacher_beats_uniform_levels(cli, tmp_path):
 @pytest.mark.parametrize("name", ["teachsim/Curriculum-v0", "teachsim/Teaching-v0"])
 def test_the_saved_arrays_of_a_policy_with_features_give_the_chances_of_the_model(name):
     pytest.importorskip("stable_baselines3")
-    make_env = partial(gymnasium.make, name, task=["comparator:m=2", "majority:d=5"], features=True, budget=30)
+    tasks = ["comparator:m=2", "majority:d=5"]
+    make_env = partial(gymnasium.make, name, task=tasks, learner="perceptron", features=True, budget=30)
     model = train_teacher.new_model(make_env, 0)
     train_teacher.train(model, 1000)
     observations = np.array([make_env().reset(seed=seed)[0] for seed in range(6)])
