@@ -90,6 +90,8 @@ CONSTANTS = {
     "Proof file: Nodes and remembered results of one output's diagrams": constant("checker.diagrams:MAX_ENTRIES"),
     "Proof file: Bits in the common denominator of a layer": constant("checker.reading:MAX_NUMBER_BITS"),
     "Conformance tester: Symbols and resets for one hypothesis": constant("agents.teachers.conformance:MAX_COST"),
+    "max_queries: Queries": constant("core.costly:MAX_QUERIES"),
+    "Language model: Outputs that are scored": constant("models.language.prompts:MAX_CHOICES"),
     "Trial: Checkpoints": constant("loop.setup:MAX_CHECKPOINTS"),
     "Random DNF, CNF or Horn task: Terms or rules": constant("cube.tasks.boolean:MAX_TERMS"),
     "Random DNF, CNF or Horn task: Literals in all": constant("cube.tasks.boolean:MAX_LITERALS"),
