@@ -53,7 +53,7 @@ class Trial(ABC):
         self._accepted = False
         self._certificate: list[dict[str, Any]] | None = None
         self._counts_when_exact: dict[str, Any] | None = None
-        self._counts_when_inexact = vars(self.oracle.counts).copy(), self.watcher.last_inexact_at
+        self._counts_when_inexact = vars(Counts(symbols=self.oracle.counts.symbols)), self.watcher.last_inexact_at
         self._teacher_rng = random_stream(setup.seed, "teacher")
         self._teacher_at_work = Blame(f"teacher {setup.teacher.name!r}")
         self._learner_at_work = Blame(f"learner {setup.learner.name!r}", may_prove_unrealizable=True)
