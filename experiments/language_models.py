@@ -9,11 +9,11 @@ import typer
 
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
 from teachsim.cli.presets import Seeds, expanded
-from teachsim.cli.support import Budget, Plugins
-from teachsim.core.costly import Ledger
+from teachsim.cli.support import Plugins
 from teachsim.core.examples import Inputs
 from teachsim.core.searching import hard_inputs, random_inputs
 from teachsim.core.specs import spell_option
+from teachsim.core.target import are_errors
 from teachsim.experiments.language_plots import (
     FIRST_ERROR,
     errors_left_table,
@@ -34,7 +34,11 @@ ROUND = 4
 TEACHERS = {"iid": "random examples", f"random-counterexample:n={ROUND}": "counterexamples"}
 LARGE_TASKS = ["comparator:m=8", "adder:m=8", "finite-logic:predicates=3,rules=3"]
 SMALL_TASKS = ["comparator:m=3", "adder:m=2", "finite-logic:predicates=2,rules=1"]
-_CONTEXT_BUDGET, _TUNING_BUDGET, _TUNED_ON = 16, 96, 256
+_CONTEXT_BUDGET, _TUNING_BUDGET, _TUNED_ON = 16, 64, 256
+_SMALLER_CONTEXTS = {"google/flan-t5-small": 8}
+"""An encoder reads all the examples again for each question, where a causal model reads them once."""
+_SHORT_QUESTION = "template=Is {left} >= {right}?"
+"""For the comparator. It halves the cost of fine-tuning."""
 _AT_ONCE = 4
 
 
@@ -43,6 +47,15 @@ class Preset(NamedTuple):
     tasks: int
     """How many of the three it takes."""
     seeds: int
+
+
+class Subject(NamedTuple):
+    """A learner in one study, with the number of examples that it may get and its tasks."""
+
+    learner: str
+    label: str
+    budget: int
+    tasks: list[str]
 
 
 PRESETS = {
@@ -65,7 +78,7 @@ def language_models(
         list[str] | None, typer.Option(metavar="SPEC", help="In place of the preset's. May be repeated.")
     ] = None,
     seeds: Seeds = None,
-    budget: Budget = None,
+    budget: Annotated[int | None, typer.Option(min=1, metavar="N", help="The most examples in a trial.")] = None,
     out: Out = Path("results") / NAME,
     plugins: Plugins = None,
     jobs: Jobs = 1,
@@ -78,15 +91,22 @@ def language_models(
     large, small = (expanded(task or tasks[: chosen.tasks]) for tasks in (LARGE_TASKS, SMALL_TASKS))
     trials = range(FIRST_SEED, FIRST_SEED + (seeds or chosen.seeds))
     tuned = [name for name in models if name not in LEARNERS][:1]  # a function has no weights
+    tuning = ["learn=fine-tune"] if task else ["learn=fine-tune", _SHORT_QUESTION]
     if study in ("search", "all"):
-        _study_search(experiment, large, models, tuned, trials, _TUNED_ON if budget is None else budget)
+        few, n = "max_queries=20", budget or _TUNED_ON  # the trial's own verdict is not what is measured here
+        subjects = [Subject(_learner(name, few), _short(name), 0, large) for name in models]
+        subjects += [
+            Subject(_learner(name, few, *tuning), f"{_short(name)}, tuned on {n}", n, large[:1]) for name in tuned
+        ]
+        _study_search(experiment, subjects, trials)
     if study in ("context", "all"):
-        learners = {_learner(name): _short(name) for name in models}
-        _study_teaching(experiment, "context", small, learners, trials, _CONTEXT_BUDGET if budget is None else budget)
+        budgets = {name: budget or _SMALLER_CONTEXTS.get(name, _CONTEXT_BUDGET) for name in models}
+        subjects = [Subject(_learner(name), _short(name), budgets[name], small) for name in models]
+        _study_teaching(experiment, "context", subjects, trials)
     if study in ("fine-tune", "all") and tuned:
-        learners = {_learner(name, "learn=fine-tune"): f"{_short(name)}, fine-tuned" for name in tuned}
-        tasks, limit = small if task else small[:1], _TUNING_BUDGET if budget is None else budget
-        _study_teaching(experiment, "fine-tune", tasks, learners, trials, limit)
+        learner, label = _learner(tuned[0], *tuning), f"{_short(tuned[0])}, fine-tuned"
+        subject = Subject(learner, label, budget or _TUNING_BUDGET, small if task else small[:1])
+        _study_teaching(experiment, "fine-tune", [subject], trials)
     experiment.finish()
 
 
@@ -99,38 +119,32 @@ def _short(model: str) -> str:
     return Path(model).name
 
 
-def _study_search(
-    experiment: Experiment, tasks: list[str], models: list[str], tuned: list[str], trials: range, tuned_on: int
-) -> None:
-    """The models as they come, and one that is fine-tuned on the first task, so that its errors are rare."""
-    few = "max_queries=20"  # the trial's own verdict is not what is measured here
-    names = {_learner(name, few): _short(name) for name in models}
-    plans = [(task, learner, 0) for learner, task in itertools.product(names, tasks)]
-    for name in tuned:
-        names[learner := _learner(name, few, "learn=fine-tune")] = f"{_short(name)}, tuned on {tuned_on}"
-        plans.append((tasks[0], learner, tuned_on))
+def _study_search(experiment: Experiment, subjects: list[Subject], trials: range) -> None:
+    """A model with a budget gets that many random examples at once, so that its errors are rare."""
     cells = [
         experiment.cell(task, learner, "iid", budget=n, schedule=f"every:n={max(n, 1)}", metrics=(FIRST_ERROR,))
-        for task, learner, n in plans
+        for learner, _, n, tasks in subjects
+        for task in tasks
     ]
     frame = experiment.run([(cell, trials) for cell in cells])
-    print(*first_error_table(frame, names, MOST_QUERIES), "", sep="\n", flush=True)
-    experiment.save_plot(plot_first_errors(frame, names, MOST_QUERIES), "first-errors")
+    labels = {subject.learner: subject.label for subject in subjects}
+    print(*first_error_table(frame, labels, MOST_QUERIES), "", sep="\n", flush=True)
+    experiment.save_plot(plot_first_errors(frame, labels, MOST_QUERIES), "first-errors")
 
 
-def _study_teaching(
-    experiment: Experiment, name: str, tasks: list[str], learners: dict[str, str], trials: range, budget: int
-) -> None:
-    """Both teachers' learners are refitted and checked after the same number of examples."""
+def _study_teaching(experiment: Experiment, name: str, subjects: list[Subject], trials: range) -> None:
+    """Under both teachers, the learner is refitted and checked after the same number of examples."""
     grid = f"every:n={ROUND}"
     cells = [
         experiment.cell(task, learner, teacher, budget=budget, checkpoints=grid, schedule=schedule)
-        for learner, task in itertools.product(learners, tasks)
+        for learner, _, budget, tasks in subjects
+        for task in tasks
         for teacher, schedule in zip(TEACHERS, (grid, "every"), strict=True)
     ]
     frame = experiment.run([(cell, trials) for cell in cells])
-    print(*errors_left_table(frame, learners, TEACHERS), "", sep="\n", flush=True)
-    experiment.save_plot(plot_errors_left(frame, learners, TEACHERS), name)
+    labels = {subject.learner: subject.label for subject in subjects}
+    print(*errors_left_table(frame, labels, TEACHERS), "", sep="\n", flush=True)
+    experiment.save_plot(plot_errors_left(frame, labels, TEACHERS), name)
 
 
 def first_errors(snapshot: Snapshot) -> dict[str, Any]:
@@ -147,13 +161,12 @@ def first_errors(snapshot: Snapshot) -> dict[str, Any]:
 
 def _queries_to_error(snapshot: Snapshot, batches: Iterable[Inputs]) -> int | None:
     """The different inputs up to and including the first error, or None if the queries run out first."""
-    ledger = Ledger(snapshot.task, snapshot.hypothesis, MOST_QUERIES)
+    task, tried = snapshot.task, set[str]()
     for batch in itertools.islice(batches, MOST_QUERIES):
-        for place in range(len(batch)):
-            if ledger.are_errors(batch[place : place + 1])[0]:
-                return ledger.asked
-            if ledger.left == 0:
-                return None
+        for single_input, is_wrong in zip(batch, are_errors(task, snapshot.hypothesis, batch), strict=True):
+            tried.add(task.format_input(single_input))
+            if is_wrong or len(tried) == MOST_QUERIES:
+                return len(tried) if is_wrong else None
     return None
 
 

@@ -28,8 +28,9 @@ class Answering(CostlyHypothesis):
     def __init__(self, prompter: Prompter, speaker: Speaker, max_queries: int) -> None:
         self.prompter, self.speaker, self.max_queries = prompter, speaker, max_queries
         self.n_inputs = prompter.inputs.size if isinstance(prompter.inputs, Bits) else None
-        self.output_space, self.judged_by = prompter.outputs, speaker.judged_by
-        self.description = f"the language model {speaker.name!r}"
+        self.output_space, self.description = prompter.outputs, f"the language model {speaker.name!r}"
+        asked = repr(prompter.form.template) + (" after its context" if speaker.context else "")
+        self.judged_by = f"{self.description} is asked {asked}, and judged by {speaker.judged_by}"
         self._kept: dict[str, _Answer] = {}
 
     def predict(self, inputs: Inputs) -> Labels:

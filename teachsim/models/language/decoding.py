@@ -52,7 +52,7 @@ class NetworkSpeaker(Speaker):
     def __post_init__(self) -> None:
         self.name = self.network.name
         way = "greedy decoding" if self.decoding.choices is None else "the likeliest allowed answer"
-        self.judged_by = f"the language model {self.name!r} is judged on these prompts by {way}, in float32"
+        self.judged_by = f"{way}, in float32 on this machine"
         self._choices = [self.answer_tokens(choice) for choice in self.decoding.choices or ()]
         if len(set(self._choices)) < len(self._choices) or () in self._choices:
             raise InputError(f"the tokenizer of {self.name} cannot tell the answers apart; choose other answers")

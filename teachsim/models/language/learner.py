@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -135,6 +136,20 @@ class LanguageModel(Learner):
         self.check(domain)
         prompter = self._prompter(domain)
         return Answering(prompter, self._speaker(prompter, self._context), self._max_queries)
+
+    def save_pretrained(self, folder: str | os.PathLike[str]) -> None:
+        """Write the fine-tuned model and its tokenizer as Transformers does, so that ``lm:model=FOLDER`` reads it.
+
+        Args:
+            folder: A new or empty folder. Options such as ``template`` are not kept there.
+        """
+        if self._tuner is None:
+            raise InputError("there are no new weights to save; run a trial with learn=fine-tune first")
+        if (path := Path(folder).expanduser()).exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(f"{folder} is in use; give a new or an empty folder")
+        network = self._network()
+        network.model.save_pretrained(path, state_dict={**network.model.state_dict(), **self._weights})
+        network.tokenizer.save_pretrained(path)
 
     def _fill_context(self, latest: Answering) -> bool:
         """No example is ever dropped, since the count of samples would then mean something else."""

@@ -26,7 +26,7 @@ class Speaker(ABC):
     unit: str
     """What ``size`` counts."""
     judged_by: str
-    """What a proof about it is about."""
+    """What counts as its answer, in words."""
 
     @abstractmethod
     def replies(self, questions: list[str]) -> list[Reply]:
@@ -48,11 +48,11 @@ class FunctionSpeaker(Speaker):
     """A function from a list of prompts to their texts, such as a call to a hosted model."""
 
     unit = "characters"
+    judged_by = "its one reply to each prompt"
 
     def __init__(self, function: TextFunction, context: str, capacity: int | None, batch_size: int) -> None:
         self._function, self.context, self.capacity, self._batch_size = function, context, capacity, batch_size
         self.name = getattr(function, "__name__", type(function).__name__)
-        self.judged_by = f"the language model {self.name!r} is judged by its one reply to each prompt"
 
     def size(self, text: str) -> int:
         return len(text)
