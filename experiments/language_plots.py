@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import median_low
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -58,9 +58,9 @@ def plot_first_errors(frame: pd.DataFrame, learners: Names, most: int) -> Axes:
         for kind, colour, shift in zip(SEARCH_KINDS, _COLOURS, (-0.2, 0.2), strict=True):
             counts = _queries(found, kind)
             for count, times in Counter(counts).items():
-                look = {"marker": ">", "markerfacecolor": "none"} if count == math.inf else {"marker": "o"}
+                marker, face = (">", "none") if count == math.inf else ("o", colour)
                 size = 12 * math.sqrt(times / len(counts))
-                right.plot(min(count, most), row + shift, color=colour, markersize=size, alpha=0.7, **look)
+                right.plot(min(count, most), row + shift, marker, color=colour, mfc=face, markersize=size, alpha=0.7)
             right.plot(min(median_low(counts), most), row + shift, "|", color="black", markersize=11)
     left.set_yticks(
         range(len(rows)), [plain(f"{task}\n{learners[learner]}") for task, learner, _ in rows], size="small"
@@ -74,7 +74,7 @@ def plot_first_errors(frame: pd.DataFrame, learners: Names, most: int) -> Axes:
     return left
 
 
-def _key(label: str, colour: str, marker: str, linestyle: str = "", **style: Any) -> Line2D:
+def _key(label: str, colour: str, marker: str, linestyle: Literal["", "-"] = "", **style: Any) -> Line2D:
     return Line2D([], [], label=label, color=colour, marker=marker, linestyle=linestyle, **style)
 
 

@@ -90,4 +90,4 @@ class Ledger:
             hash(single_input)
         except TypeError:
             return text, pickle.dumps(single_input)
-        return text, type(single_input), single_input
+        return text, single_input, repr(type(single_input))

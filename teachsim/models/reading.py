@@ -44,12 +44,12 @@ class Expected(NamedTuple):
 
 
 def read_pair(
-    task: object, model: object, seed: int, outputs: str | None
+    task: object, model: object, seed: int, outputs: str | None, is_costly: bool = False
 ) -> tuple[Task, Hypothesis | Task, str | None]:
     """A task and a model to compare, and how the model was read.
 
     A file that is named with no ``output=`` stands for all its outputs if the other side is such a file too, or has
-    several outputs. Otherwise it stands for its first.
+    several outputs. Otherwise it stands for its first. A model that ``is_costly`` is not run to find its structure.
     """
     task_file = whole_file(task)
     target = task_in(task_file, all_outputs=False) if task_file else make_task(task, seed=seed)
@@ -61,7 +61,8 @@ def read_pair(
         takes_all = task_file is not None or isinstance(target.output_space, Bits)
         candidate = Model(task_in(model_file, takes_all))
     else:
-        expected = Expected(target.n_inputs, target.input_names, target.output_space, target.input_space)
+        inputs = None if is_costly and isinstance(target.input_space, Bits) else target.input_space
+        expected = Expected(target.n_inputs, target.input_names, target.output_space, inputs)
         candidate = read_any(model, expected, seed, outputs)
     if task_file and (model_file or isinstance(candidate.model.output_space, Bits)):
         target = task_in(task_file, all_outputs=True)

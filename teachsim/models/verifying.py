@@ -99,7 +99,7 @@ def verify(
             model = _FunctionOfBits(model)
     if isinstance(model, Record):
         seed = seed or model.seed
-    target, candidate, reading = read_pair(task, model, seed, outputs)
+    target, candidate, reading = read_pair(task, model, seed, outputs, is_costly=max_queries is not None)
     errors = errors_of(target, hypothesis := target.as_model(candidate), max_queries)
     verdict = errors.verdict().noting(reading, _only_output("task", target), _only_output("model", candidate))
     if proof is not None and isinstance(hypothesis, CostlyHypothesis):

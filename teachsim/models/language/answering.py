@@ -52,7 +52,7 @@ class Answering(CostlyHypothesis):
 
     def afresh(self) -> Hypothesis | None:
         speaker = self.speaker.alone()
-        return speaker and Answering(self.prompter, speaker, self.max_queries)
+        return None if speaker is None else Answering(self.prompter, speaker, self.max_queries)
 
     def same_as(self, other: Hypothesis) -> bool:
         return other is self

@@ -81,13 +81,13 @@ class NetworkSpeaker(Speaker):
         prompts = [self.network.prompt_tokens(self.context + question) for question in questions]
         if any(self.network.tokenizer.unk_token_id in prompt[1:] for prompt in prompts):
             warnings.warn(f"the tokenizer of {self.name} lacks some characters of the prompts", stacklevel=1)
-        replies = {prompt: self._unfit(prompt) for prompt in prompts}
+        replies = {prompt: refusal for prompt in prompts if (refusal := self._unfit(prompt))}
         with torch.no_grad():
-            for batch in self._batches([prompt for prompt, reply in replies.items() if reply is None]):
+            for batch in self._batches([prompt for prompt in prompts if prompt not in replies]):
                 for prompt, (reply, lead) in zip(batch, self._decide(batch), strict=True):
                     is_close = self.shortcuts and lead < CLOSE_CALL
                     replies[prompt] = self._plain._decide([prompt])[0][0] if is_close else reply
-        return [reply for prompt in prompts if (reply := replies[prompt])]
+        return [replies[prompt] for prompt in prompts]
 
     @cached_property
     def _plain(self) -> Self:

@@ -60,7 +60,7 @@ class FunctionSpeaker(Speaker):
     def replies(self, questions: list[str]) -> list[Reply]:
         prompts = [self.context + question for question in questions]
         fitting = [prompt for prompt in prompts if self.capacity is None or len(prompt) <= self.capacity]
-        replies = {}
+        replies: dict[str, Reply] = {}
         for start in range(0, len(fitting), self._batch_size):
             batch = fitting[start : start + self._batch_size]
             replies.update(zip(batch, self._call(batch), strict=True))

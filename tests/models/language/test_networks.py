@@ -150,6 +150,15 @@ def test_a_sweep_in_two_jobs_gives_the_counts_of_single_trials(tiny, tmp_path):
     assert set(frame["outcome"]) == {"exact"}
 
 
+def test_a_module_is_not_probed_past_a_limit_on_queries():
+    import torch
+
+    module, seen = torch.nn.Linear(24, 1), set()
+    module.register_forward_pre_hook(lambda _, given: seen.update(map(tuple, given[0].tolist())))
+    verify("comparator:m=12", module, outputs="logits", max_queries=10)
+    assert 0 < len(seen) <= 10
+
+
 def test_a_real_model_is_refuted(cli):
     status, out, _ = cli("verify", "comparator:m=12", f"lm:model={REAL}", "--max-queries", 100)
     assert status == 1 and "to the prompt 'Is " in out
