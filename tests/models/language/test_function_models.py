@@ -224,12 +224,17 @@ def test_it_has_no_proof_file(task, tmp_path):
     assert "no proof file" in verdict.detail and not list(tmp_path.iterdir())
 
 
-def test_a_plugins_model_in_verify_predict_and_the_experiment(cli, tmp_path, monkeypatch):
+def test_a_plugins_model_in_verify_and_predict(cli, tmp_path, monkeypatch):
     (plugin := tmp_path / "hosted.py").write_text(PLUGIN)
     status, out, _ = cli("verify", "comparator:m=2", "hosted", "--plugin", plugin)
     assert status == 1 and "refuted by the input 1111" in out and "'hmm', which is unreadable" in out
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"0001\n1111\n1000\n")))
     assert cli("predict", "hosted", "--task", "comparator:m=2", "--plugin", plugin)[:2] == (0, "0\n?\n1\n")
+
+
+@pytest.mark.slow
+def test_a_plugins_model_in_the_experiment(cli, tmp_path):
+    (plugin := tmp_path / "hosted.py").write_text(PLUGIN)
     options = "--model", "hosted", "--task", "comparator:m=2", "--plugin", plugin, "--budget", 4, "--out", tmp_path
     assert cli("experiment", "language-models", *options)[0] == 0
     records = list(map(json.loads, (tmp_path / "records.jsonl").read_text().splitlines()))
