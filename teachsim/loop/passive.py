@@ -68,7 +68,13 @@ class PassiveTrial(Trial):
 
     def _show(self, inputs: Inputs) -> None:
         self.learner_at_rest = False
-        self.last_shown = self._teach(inputs)[0]
+        is_unchecked = self._followed and self.watcher.last_inexact_at != self.samples
+        counts_before = vars(self.oracle.counts).copy() if is_unchecked else None
+        self.last_shown, wrong = self._teach(inputs)
+        # Such a trial can end exact between two checks, so censoring it at the earlier one would flatter the estimates.
+        # A check that is due takes its own note, and a replay can stop only at the last note of a step.
+        if counts_before and wrong.any() and not self._check_is_due():
+            self._note_inexact(counts_before)
         self._update(self.last_shown)
         self._refit()
 

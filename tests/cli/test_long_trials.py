@@ -76,6 +76,20 @@ def test_ctrl_c_ends_the_round_and_keeps_the_record_the_learner_and_the_page(cli
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
 
 
+def test_a_hypothesis_that_ctrl_c_left_unchecked_is_not_called_wrong(cli, tmp_path):
+    (tmp_path / "q.py").write_text(
+        "import os, signal, teachsim\n"
+        "@teachsim.register_learner('right')\n"
+        "def right(examples):\n"
+        "    if len(examples) == 3: os.kill(os.getpid(), signal.SIGINT)\n"
+        "    return lambda x: x[:, 0] >= x[:, 1]\n"
+        "teachsim.register_teacher('same')(lambda view: ['00'])\n"
+    )
+    pieces = "--task=comparator:m=1", "--learner=right", "--teacher=same", "--plugin=q.py"
+    status, out, _ = cli("run", *pieces, "--stop=budget", "--schedule=every:n=10")
+    assert status == 130 and "exact after 0 samples" in out and "not checked at 3" in out
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("where", ["update", "proof"])
 def test_ctrl_c_is_heard_inside_compiled_code_and_the_saved_learner_is_whole(where):

@@ -64,11 +64,24 @@ def unfinished(steps, *pieces, **options):
     return trial
 
 
-def test_an_unfinished_trial_counts_up_to_its_last_refutation():
+def test_an_unfinished_trial_counts_up_to_its_last_refutation_by_a_check_or_a_counterexample():
     trial = unfinished(8, "comparator:m=4", "max-margin", "first-counterexample", schedule="every:n=5")
     record = trial.record()
-    assert (record.outcome, record.samples, record.counterexamples, record.total_samples) == ("interrupted", 5, 5, 7)
+    assert (record.outcome, record.samples, record.counterexamples, record.total_samples) == ("interrupted", 6, 6, 7)
     assert trial.status().startswith("7 of at most 20,000 samples, 7 rounds, refuted at 5 samples")
+    record = unfinished(8, "comparator:m=4", "max-margin", lambda _: ["00000000"], schedule="every:n=5").record()
+    assert (record.samples, record.total_samples) == (5, 7)
+
+
+def test_a_trial_that_is_cut_short_between_checks_stays_at_risk_while_it_would_have_been_seen_exact():
+    pieces = "comparator:m=3", "max-margin", "first-counterexample"
+    assert teachsim.run(*pieces, schedule="every:n=100").samples == 15
+    trial = unfinished(2, *pieces, schedule="every:n=100")
+    known = []
+    while trial.outcome is None:
+        known.append(trial.record().samples)
+        trial.step()
+    assert known == list(range(15))
 
 
 def test_an_active_learner_was_not_exact_wherever_it_asked_for_more():
