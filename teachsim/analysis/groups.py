@@ -85,12 +85,16 @@ def _condition(pieces: Pieces, text: str) -> _Condition:
 def _cells_with(pieces: Pieces, kind: str, name: str) -> set[Cell]:
     """Those whose piece has this name, or else is this spec in another spelling, or else adds options to it."""
     spec = spec_of(kind, name)
-    wanted = Piece(kind, name, str(spec))
-    named = {cell: own[kind] for cell, own in pieces.items() if own[kind].name == spec.name}
+    # A piece may have run as another, as transformer does on words. The options then have that one's defaults.
+    named = {
+        cell: (piece.values, option_values(kind, str(Spec(piece.name, spec.options))))
+        for cell, own in pieces.items()
+        if spec.name in ((piece := own[kind]).name, spec_of(kind, piece.shown).name)
+    }
     return (
         {cell for cell in pieces if getattr(cell, kind) == name}
-        or {cell for cell, piece in named.items() if piece.values == wanted.values}
-        or {cell for cell, piece in named.items() if all(piece.values.get(k) == wanted.values[k] for k in spec.options)}
+        or {cell for cell, (has, wanted) in named.items() if has == wanted}
+        or {cell for cell, (has, wanted) in named.items() if all(has.get(key) == wanted[key] for key in spec.options)}
     )
 
 

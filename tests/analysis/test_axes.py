@@ -109,6 +109,17 @@ def test_a_name_alone_stands_for_all_its_settings_which_are_paired_like_with_lik
     assert compare_groups(frame, "mlp", "max-margin")["first"].tolist() == learners[:2]
 
 
+@pytest.mark.parametrize("name", ["transformer", "transformer:width=8"])
+def test_a_name_also_stands_for_the_learner_that_ran_in_its_place(trials, name):
+    ran_as = {"point:d=3": "transformer", "tomita:n=3": "word-transformer"}
+    frame = pd.concat(
+        trials({"iid": [1, 2]}, task=task, learner=given).assign(resolved_learner=resolved)
+        for task, own in ran_as.items()
+        for given, resolved in [("transformer:depth=5,width=8", f"{own}:depth=5,width=8"), ("mine", "mine")]
+    )
+    assert compare_groups(frame, name, "mine").task.tolist() == list(ran_as)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "cause"),
     [
