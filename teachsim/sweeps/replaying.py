@@ -40,11 +40,14 @@ class StoredTrial(NamedTuple):
 
     def is_reached(self, trial: Trial) -> bool:
         """Whether a trial has come as far as the stored one had at its time limit."""
-        if not self.was_cut_short or trial.samples < self.record["samples"] or trial.last_check is None:
+        stored = self.record
+        if not self.was_cut_short or trial.samples < stored["samples"]:
             return False
-        if self.record["outcome"] != "error":
-            return bool(trial.samples >= self.record["total_samples"])
-        return bool(trial.record(brief=True).samples >= self.record["samples"])
+        if stored["outcome"] != "error":
+            return trial.watcher.proof is not None and bool(trial.samples >= stored["total_samples"])
+        # An active learner may have asked for much without ever showing a hypothesis.
+        awaits_check = trial.last_check is None and stored["last_inexact_at"] is not None
+        return not awaits_check and bool(trial.record(brief=True).samples >= stored["samples"])
 
     def mismatch(self, record: Record) -> str | None:
         """How a record differs from the stored one, if it does."""

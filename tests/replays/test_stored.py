@@ -9,6 +9,11 @@ from pathlib import Path
 import pytest
 
 import teachsim
+from teachsim.loop.options import Options
+from teachsim.loop.running import start_trial
+from teachsim.loop.setup import prepare
+from teachsim.sweeps.replaying import StoredTrial
+from teachsim.sweeps.reports import TIME_LIMIT
 
 
 @pytest.fixture
@@ -57,3 +62,34 @@ def test_what_is_missing_or_ambiguous_is_named(store, page, cli):
         assert status == 2 and cause in err and not page.exists()
     with pytest.raises(teachsim.InputError, match="is the store itself"):
         teachsim.replay(store, store / "trials.sqlite", **first_choices(store)[0])
+
+
+def proposer(domain, rng):
+    for single in ("00", "01", "10"):
+        yield teachsim.Membership([single])
+    yield teachsim.Propose(teachsim.Linear([1, -1]))
+    yield teachsim.Membership(["11"])
+
+
+@pytest.mark.parametrize(
+    ("pieces", "options"),
+    [
+        (("comparator:m=1", proposer, "first-counterexample"), Options(stop="budget")),
+        (("tomita:n=4", "l-star", "first-counterexample"), Options()),
+        (("comparator:m=2", "max-margin", "first-counterexample"), Options(schedule="every:n=3")),
+    ],
+)
+def test_a_replay_stops_and_matches_wherever_the_time_limit_fell(pieces, options):
+    def new_trial():
+        return start_trial(prepare(*pieces, options=options), followed=True)
+
+    first, reports = new_trial(), []
+    while first.outcome is None:
+        reports.append(first.record(brief=True).to_json())
+        first.step()
+    for report in filter(lambda report: report["samples"] or report["last_inexact_at"] is not None, reports):
+        outcome = report["outcome"].replace("interrupted", "error")
+        stored, again = StoredTrial(first.setup, report | {"outcome": outcome, "message": TIME_LIMIT}), new_trial()
+        while again.outcome is None and not stored.is_reached(again):
+            again.step()
+        assert stored.mismatch(again.record()) is None and again.samples <= report["total_samples"]
