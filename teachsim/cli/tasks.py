@@ -23,7 +23,7 @@ def verify(
     model: Annotated[
         str,
         typer.Argument(
-            metavar="MODEL", help="Another task, JSON, .npz, safetensors, a saved learner or lm:model=NAME."
+            metavar="MODEL", help="Another task, JSON, .npz, safetensors, ONNX, a saved learner or lm:model=NAME."
         ),
     ],
     count: Annotated[bool, typer.Option("--count", help="Count the errors exactly.")] = False,
@@ -33,6 +33,9 @@ def verify(
     max_queries: Annotated[
         int | None, typer.Option(parser=parse_count, metavar="N", help="Ask the model about at most N inputs.")
     ] = None,
+    outputs: Annotated[
+        str | None, typer.Option(metavar="KIND", help="What an ONNX file gives: logits, probabilities or labels.")
+    ] = None,
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
@@ -40,7 +43,9 @@ def verify(
     """Prove a model exact on a task, or refute it. Exits with 0 if exact, 1 if refuted and 3 if undecided."""
     load_plugins(plugins)
     with users_code(f"checking {model[:60]!r} on task {task!r}"):
-        verdict = teachsim.verify(task, model, seed=seed, count=count, proof=proof, max_queries=max_queries)
+        verdict = teachsim.verify(
+            task, model, seed=seed, count=count, outputs=outputs, proof=proof, max_queries=max_queries
+        )
     if as_json:
         print(json.dumps(verdict.to_json()))
     else:

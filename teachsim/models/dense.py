@@ -17,7 +17,7 @@ from teachsim.cube.functions.relu import ReluNetwork
 
 Array = NDArray[Any]
 """Exact numbers: float64, or fractions once something has been folded into them."""
-Ending = Literal["sigmoid", "softmax"]
+Ending = Literal["sigmoid", "softmax", "log_softmax"]
 Dense = Linear | ReluNetwork | PerOutput
 
 MAX_WEIGHTS = 1 << 24
@@ -26,7 +26,7 @@ ROUNDED_NORMALISATION = (
     "batch normalisation multiplies by the float64 value of weight / sqrt(variance + epsilon), and all else is exact"
 )
 _MAX_FOLDED_PRODUCTS = 1 << 22
-_ROUNDING_STEPS = 16
+_ROUNDING_STEPS = 32
 """How many units in the last place a model's own sums may be off, when a reading of it is confirmed."""
 _as_fractions: Callable[[Array], Array] = np.frompyfunc(Fraction, 1, 1)
 
@@ -60,6 +60,8 @@ class DenseStack:
         self.width = n_inputs
         self.ending: Ending | None = None
         """A last operation, which changes no prediction."""
+        self.gives_label = False
+        """Whether the model goes on to give the place of the larger of two values."""
         self._layers: list[tuple[Array, Array]] = []
         self._weights: Array | None = None  # since the last ReLU; a vector stands for a diagonal matrix
         self._bias: Array = np.zeros(n_inputs)
@@ -137,9 +139,11 @@ class DenseStack:
         if self._weights is None and not self._bias.any():
             raise NotDense("it does not end in a dense layer")
         *hidden, (weights, bias) = layers = [*self._layers, self._pending()]
-        if space == BIT and self.width in ((2,) if self.ending == "softmax" else (1, 2)):
+        are_rivals = self.ending in ("softmax", "log_softmax")
+        space = Bits(self.width) if space == BIT and self.width > 2 else space
+        if space == BIT and self.width in ((2,) if are_rivals else (1, 2)):
             return self._with_arithmetic(model_from_layers(layers))
-        if isinstance(space, Bits) and space.size == self.width and self.ending != "softmax":
+        if isinstance(space, Bits) and space.size == self.width and not are_rivals:
             parts = (model_from_layers([*hidden, (weights[:, [k]], bias[[k]])]) for k in range(self.width))
             return PerOutput(list(map(self._with_arithmetic, parts)), space)
         raise NotDense(f"it ends in {self.width} values, where the task's output is {space}")
@@ -167,22 +171,31 @@ class DenseStack:
         return values, sizes
 
     def confirm(self, inputs: Array, own: Array, precision: float) -> None:
-        """Raise ``NotDense`` unless the model's own outputs, or its labels, are these up to its rounding."""
+        """Raise ``NotDense`` unless the model's own outputs are these up to its rounding. Integers are its labels."""
+        if precision > np.finfo(np.float32).eps:
+            raise NotDense("it computes in fewer than 32 bits, and so strays far from its weights' real values")
         logits, sizes = self.logits(inputs)
-        slack = _ROUNDING_STEPS * precision * sizes.max(axis=1, keepdims=True)
-        if own.size != (len(inputs) if own.dtype.kind != "f" else logits.size):
-            raise NotDense("its outputs have another shape than its layers give")
-        if own.dtype.kind != "f":  # of two logits
+        slack, is_labels = _ROUNDING_STEPS * precision * sizes.max(axis=1, keepdims=True), own.dtype.kind != "f"
+        if is_labels != self.gives_label or own.size != (len(inputs) if is_labels else logits.size):
+            raise NotDense("its outputs have another shape or type than its layers give")
+        if is_labels:
             gaps = logits[:, 1:] - logits[:, :1]
-            agrees = (own.reshape(-1, 1) == (gaps > 0)) | (np.abs(gaps) <= 2 * slack)
+            agrees = (own.reshape(-1, 1) == (gaps > 0)) | (np.abs(gaps) <= slack)
         else:
-            rivals = (
-                np.logaddexp.reduce(logits, 1, keepdims=True) if self.ending == "softmax" else np.logaddexp(logits, 0)
-            )
-            read = logits if self.ending is None else np.exp(logits - rivals)
-            agrees = np.abs(own.reshape(logits.shape) - read) <= 2 * slack + (self.ending is not None) * 4 * precision
+            agrees = np.abs(own.reshape(logits.shape) - self._ended(logits)) <= slack + 4 * precision
         if not agrees.all():
             raise NotDense("its own outputs are not those of the layers that it seems to have")
+
+    def _ended(self, logits: Array) -> Array:
+        if self.ending is None:
+            return logits
+        rivals = np.logaddexp(logits, 0) if self.ending == "sigmoid" else np.logaddexp.reduce(logits, 1, keepdims=True)
+        return np.asarray(logits - rivals if self.ending == "log_softmax" else np.exp(logits - rivals))
+
+    @property
+    def outputs(self) -> str:
+        """What the model's own outputs are, as ``verify`` names them."""
+        return "labels" if self.gives_label else "probabilities" if self.ending in ("sigmoid", "softmax") else "logits"
 
 
 def _product(left: Array, right: Array) -> Array:

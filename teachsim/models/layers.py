@@ -49,8 +49,13 @@ class Layer(NamedTuple):
     bias: NDArray[Any] | None
 
 
-def model_from_tensors(tensors: Tensors, n_inputs: int | None = None, space: Space = BIT) -> tuple[Dense, str]:
-    """The model, and how the arrays were read: they do not say what lay between the layers."""
+def model_from_tensors(
+    tensors: Tensors, n_inputs: int | None = None, space: Space = BIT, or_outputs: int = 1
+) -> tuple[Dense, str]:
+    """The model, and how the arrays were read: they do not say what lay between the layers.
+
+    Where ``space`` is one bit, the last layer may also have ``or_outputs`` logits, one for each of as many bits.
+    """
     if not tensors:
         raise InputError("it holds no arrays")
     if len(tensors) > MAX_TENSORS or sum(array.size for array in tensors.values()) > MAX_WEIGHTS:
@@ -64,7 +69,9 @@ def model_from_tensors(tensors: Tensors, n_inputs: int | None = None, space: Spa
         )
     _check_activations(layers)
     space = space if isinstance(space, Bits) else BIT
-    stack, notes = _folded(_only_reading(layers, n_inputs, (1, 2) if space == BIT else (space.size,)), norms)
+    stack, notes = _folded(
+        _only_reading(layers, n_inputs, (1, 2, or_outputs) if space == BIT else (space.size,)), norms
+    )
     return stack.model(space), ", ".join([stack.describe(), *notes, *_shared_weights(layers)])
 
 

@@ -1,6 +1,6 @@
 """Models that are Python objects: functions of a batch, and those of scikit-learn and its like."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -22,6 +22,22 @@ OUTPUTS = ("labels", "logits", "probabilities")
 def check_outputs(outputs: str | None) -> None:
     if outputs not in (None, *OUTPUTS):
         raise unknown("kind of outputs", str(outputs), OUTPUTS)
+
+
+def meaning_of_floats(values: NDArray[Any], operations: Sequence[str]) -> str | None:
+    """Whether a network's floats are labels, probabilities or logits. None if they are a logarithm of one.
+
+    Args:
+        values: Its outputs on some inputs.
+        operations: The names of what it does after its last product with weights, in small letters.
+    """
+    distinct = set(np.unique(values).tolist())
+    if distinct == {0, 1} or (distinct <= {0, 1} and set(operations) - {"add"}):
+        return "labels"
+    if {"log", "log_sigmoid"} & set(operations[-1:]) and values[:1].size == 1:
+        return None
+    is_squashed = {"sigmoid", "softmax"} & set(operations) and all(0 <= value <= 1 for value in distinct)
+    return "probabilities" if is_squashed else "logits"
 
 
 def as_predictor(model: Any, outputs: str | None, space: Space = BIT) -> Hypothesis:

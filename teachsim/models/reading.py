@@ -14,7 +14,7 @@ from teachsim.core.task import Task
 from teachsim.cube.formats.other_formats import refuse_other_formats
 from teachsim.cube.formats.task_file import TaskFile
 from teachsim.cube.tasks.python import bit_parameters
-from teachsim.files.tensors import is_binary_model, read_tensors, tensors_in
+from teachsim.files.tensors import Tensors, is_binary_model, read_tensors, tensors_in
 from teachsim.loop.record import Record
 from teachsim.loop.running import make_task
 from teachsim.models.language.naming import language_model_in, on_task
@@ -41,6 +41,8 @@ class Expected(NamedTuple):
     input_names: tuple[str, ...] | None = None
     output_space: Space = BIT
     input_space: Space | None = None
+    outputs_in_file: int = 1
+    """If the task is the first output of a file, how many that has. A model with as many stands for them all."""
 
 
 def read_pair(
@@ -62,7 +64,8 @@ def read_pair(
         candidate = Model(task_in(model_file, takes_all))
     else:
         inputs = None if is_costly and isinstance(target.input_space, Bits) else target.input_space
-        expected = Expected(target.n_inputs, target.input_names, target.output_space, inputs)
+        in_file = task_file.functions.n_outputs if isinstance(task_file, TaskFile) else 1
+        expected = Expected(target.n_inputs, target.input_names, target.output_space, inputs, in_file)
         candidate = read_any(model, expected, seed, outputs)
     if task_file and (model_file or isinstance(candidate.model.output_space, Bits)):
         target = task_in(task_file, all_outputs=True)
@@ -155,8 +158,12 @@ def _from_mapping(given: Any, expected: Expected) -> Model:
     """A state dict, with arrays or with lists, or else MODEL JSON."""
     is_mapping = isinstance(given, Mapping) and "weights" not in given
     if is_mapping and (tensors := tensors_in(given) or tensors_in_json(given)):
-        return Model(*model_from_tensors(tensors, expected.n_inputs, expected.output_space))
+        return _from_tensors(tensors, expected)
     return Model(model_from_json(given))
+
+
+def _from_tensors(tensors: Tensors, expected: Expected) -> Model:
+    return Model(*model_from_tensors(tensors, expected.n_inputs, expected.output_space, expected.outputs_in_file))
 
 
 def _read_file(given: str | os.PathLike[str], expected: Expected, outputs: str | None) -> Model:
@@ -173,7 +180,7 @@ def _read_file(given: str | os.PathLike[str], expected: Expected, outputs: str |
         return read_json(source, lambda parsed: _from_mapping(parsed, expected))
     try:
         if is_onnx(source):
-            return Model(*read_onnx(source, expected.output_space, outputs))
-        return Model(*model_from_tensors(read_tensors(source.data), expected.n_inputs, expected.output_space))
+            return Model(*read_onnx(source, expected.output_space if expected.input_names else None, outputs))
+        return _from_tensors(read_tensors(source.data), expected)
     except InputError as error:
         raise source.error(str(error)) from None

@@ -75,16 +75,20 @@ def place_of(norm: Normalisation, layers: list[str], widths: list[int]) -> tuple
 
     ``layers`` names the weights in order, and ``widths`` begins with the number of inputs.
     """
-    numbered, own = [_NUMBERED.fullmatch(name) for name in layers], _NUMBERED.fullmatch(norm.name)
     problem = f"the arrays do not say where the batch normalisation {excerpt(norm.name.rpartition('.')[0])} acts"
-    if own and all(match and match[1] == own[1] for match in numbered):  # a Sequential, which numbers its ReLUs too
-        numbers, number = [int(match[2]) for match in numbered if match], int(own[2])
-        count = sum(other < number for other in numbers)
-        room_before = count > 0 and number - numbers[count - 1] > 1
-        room_after = count < len(numbers) and numbers[count] - number > 1
-        if 0 < count < len(numbers) and room_before == room_after:
+    if own := _NUMBERED.fullmatch(norm.name):  # it is in a Sequential, which numbers its ReLUs too
+        matches = ((place, _NUMBERED.fullmatch(name)) for place, name in enumerate(layers))
+        offsets = {int(match[2]) - int(own[2]): place for place, match in matches if match and match[1] == own[1]}
+        before, after = (
+            max((at for at in offsets if at < 0), default=0),
+            min((at for at in offsets if at > 0), default=0),
+        )
+        if before and after and (before < -1) == (after > 1):
             raise InputError(f"{problem}, before a ReLU or after one; {ANOTHER_WAY}")
-        return count, 0 < count < len(numbers) and room_before
+        if before:
+            return offsets[before] + 1, before < -1 and offsets[before] + 1 < len(layers)
+        if after:
+            return offsets[after], after == 1 and offsets[after] > 0
     fitting = [count for count in range(1, len(layers)) if widths[count] == norm.mean.size]
     alike = [count for count in fitting if re.findall(r"\d+", layers[count - 1]) == re.findall(r"\d+", norm.name)]
     if len(places := fitting if len(fitting) == 1 and widths[0] != norm.mean.size else alike) != 1:

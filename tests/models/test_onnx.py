@@ -12,6 +12,7 @@ import teachsim
 from helpers import cube
 from teachsim import InputError, Linear
 from teachsim.cube.functions.table import TruthTable
+from teachsim.models.predicting import predict_lines
 
 N, TASK = 6, "comparator:m=3"
 INPUTS = cube(N).astype(np.float32)
@@ -111,6 +112,56 @@ def test_scikit_learns_models(zipmap, tmp_path):
 
 
 @extras
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda z: z.sigmoid()[:, 0],
+        lambda z: z.repeat(1, 2).mul(z.new_tensor([-1, 1])).softmax(1)[:, 1],
+        lambda z: (z >= 0).float(),
+        lambda z: (z >= 0).long(),
+        lambda z: z.tanh(),
+    ],
+)
+def test_outputs_get_their_own_meaning(ending, tmp_path):
+    module, labels = random_module(4)
+    module.register_forward_hook(lambda module, inputs, output: ending(output))
+    agrees(export(module, tmp_path / "m.onnx"), labels)
+
+
+@extras
+def test_an_integer_output_is_a_label_and_no_logit(tmp_path):
+    from onnx import TensorProto, helper, numpy_helper
+
+    rows, ones = (
+        [helper.make_tensor_value_info(name, TensorProto.INT64, ["n", k])] for name, k in (("x", 2), ("y", 1))
+    )
+    first = numpy_helper.from_array(np.array([[1], [0]]), "w")
+    graph = helper.make_graph([helper.make_node("MatMul", ["x", "w"], ["y"])], "first", rows, ones, [first])
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    (path := tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+    assert teachsim.verify("constant:d=2,value=1", path, count=True).errors == 2
+
+
+@extras
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_what_could_mean_several_things_is_not_guessed(tmp_path, cli):
+    from skl2onnx import to_onnx
+    from sklearn import linear_model, neural_network
+
+    def written(model, labels):
+        (path := tmp_path / "m.onnx").write_bytes(to_onnx(model.fit(INPUTS, labels), INPUTS[:1]).SerializeToString())
+        return path
+
+    path = written(neural_network.MLPRegressor(hidden_layer_sizes=(3,), max_iter=5, random_state=0), INPUTS[:, 0])
+    assert "--outputs" in cli("verify", TASK, path)[2]
+    assert cli("verify", TASK, path, "--outputs", "logits")[0] == 1
+    path = written(linear_model.LogisticRegression(), np.array(["no", "yes", "both"])[INPUTS[:, :2].sum(1).astype(int)])
+    assert teachsim.verify(lambda a, b, c, d, e, f: ["no", "yes", "both"][a + b], path).status == "exact"
+    with pytest.raises(InputError, match="--task"):
+        list(predict_lines(path, ["000000"]))
+
+
+@extras
 def test_external_data_is_read_only_from_beside_the_file(tmp_path, cli):
     import onnx
 
@@ -181,6 +232,7 @@ def test_weights_are_written_exactly_or_with_a_warning(tmp_path):
     wide = [{"weights": [[1, 1], [1, 1]], "bias": [0, -1]}, {"weights": [[2], [-4]], "bias": [-1]}]
     teachsim.save_onnx({"outputs": [{"layers": narrow}, {"layers": wide}]}, path)
     assert teachsim.verify("adder:m=1", path).status == "exact"
+    assert list(predict_lines(path, ["00", "01", "11"])) == ["00", "01", "10"]
     with pytest.warns(UserWarning, match="rounded"):
         teachsim.save_onnx(Linear([2**60 + 1], -1), path)
     with pytest.raises(InputError, match="only a halfspace or a ReLU network"):

@@ -10,6 +10,7 @@ import teachsim
 from helpers import ROOT, cube
 from teachsim import InputError
 from teachsim.cube.functions.table import TruthTable
+from teachsim.models.predicting import predict_lines
 from teachsim.testing import check_learner
 
 pytestmark = pytest.mark.extras
@@ -126,7 +127,12 @@ def test_a_reading_that_the_outputs_do_not_bear_out_is_dropped():
 
 
 def test_endings_and_the_meaning_of_outputs():
-    for last, ending, threshold in ((1, nn.Sigmoid(), 0.5), (2, nn.Softmax(1), None), (2, nn.Identity(), None)):
+    for last, ending, threshold in (
+        (1, nn.Sigmoid(), 0.5),
+        (2, nn.Softmax(1), None),
+        (2, nn.LogSoftmax(1), None),
+        (2, nn.Identity(), None),
+    ):
         first, second = layers(1, last)
         module = nn.Sequential(first, nn.ReLU(), second, ending)
         assert teachsim.verify(own_task(module, threshold), module).scope.arithmetic == "exact"
@@ -152,9 +158,68 @@ def test_a_learner_function_returns_a_module_of_which_a_copy_is_kept(activation)
     assert held[0].predict(cube(N)).all()
 
 
-def test_a_module_that_gives_labels_as_floats_is_not_read_as_logits():
-    module = wrapped(lambda x: (x.sum(1) >= 2).float())
+@pytest.mark.parametrize(
+    "ending",
+    [
+        lambda z: (z > 0).float(),
+        lambda z: torch.where(z > 0, 1.0, 0.0),
+        lambda z: (z.sign() + 1) / 2,
+        lambda z: torch.stack([-z, z], 1).softmax(1)[:, 1],
+        lambda z: z.sigmoid().clamp(0.01, 0.99),
+        lambda z: (z.sigmoid() + (2 * z).sigmoid()) / 2,
+        lambda z: z.tanh(),
+        lambda z: z > 0,
+    ],
+)
+def test_a_learners_outputs_get_their_own_meaning(ending):
+    module = wrapped(lambda x: ending(x.sum(1) - 1.5))
     assert teachsim.run("majority:d=3", lambda examples: module, "iid", budget=0).outcome == "exact"
+
+
+def test_a_learners_module_may_take_arrays_but_not_end_in_a_logarithm():
+    on_arrays = wrapped(lambda x: torch.from_numpy(x).sum(1) > 1)
+    assert teachsim.run("majority:d=3", lambda examples: on_arrays, "iid", budget=0).outcome == "exact"
+    logarithm = wrapped(lambda x: nn.functional.logsigmoid(x.sum(1) - 1.5))
+    assert "ends in a logarithm" in teachsim.run("majority:d=3", lambda examples: logarithm, "iid").message
+
+
+def test_half_precision_is_judged_by_what_it_computes():
+    places = 2.0 ** torch.arange(8, -1, -1)
+    halves = nn.Sequential(nn.Linear(18, 2, bias=False), nn.ReLU(), nn.Linear(2, 1, bias=False))
+    halves[0].weight.data, halves[2].weight.data = torch.block_diag(places, places), torch.tensor([[1.0, -1]])
+    assert teachsim.verify("comparator:m=9", halves).status == "exact"
+    assert teachsim.verify("comparator:m=9", halves.bfloat16(), outputs="logits").status == "refuted"
+
+
+def test_a_module_that_samples_its_weights_is_not_read_as_one_sample():
+    module = wrapped(
+        lambda x, a: nn.functional.linear(x, a.weight + 1e-3 * torch.randn_like(a.weight), a.bias + 9), nn.Linear(3, 1)
+    )
+    assert "change from one call" in teachsim.verify("constant:d=3,value=1", module, outputs="logits").detail
+
+
+def test_a_dense_module_that_gives_labels_is_not_taken_for_logits():
+    module = nn.Linear(2, 1, bias=False)
+    module.weight.data = torch.tensor([[1.0, 0]])
+    with pytest.raises(InputError, match="say outputs="):
+        teachsim.verify("formula:a | (b & !b)", module)
+    assert teachsim.verify("formula:a | (b & !b)", module, outputs="labels").status == "exact"
+
+
+def test_a_learner_with_a_plain_constructor_and_a_predict_method_is_saved(tmp_path):
+    class Plain(teachsim.TorchLearner):
+        def __init__(self, width=3):
+            self.width = width
+
+        def make_module(self, n_inputs, n_outputs):
+            module = nn.Sequential(nn.Linear(n_inputs, self.width), nn.Tanh(), nn.Linear(self.width, n_outputs))
+            module.predict = None
+            return module
+
+    teachsim.register_learner("plain")(Plain)
+    teachsim.run("majority:d=3", learner := Plain(5), "first-counterexample")
+    teachsim.save_learner(learner, tmp_path / "p.safetensors")
+    assert list(predict_lines(tmp_path / "p.safetensors", ["011", "100"])) == ["1", "0"]
 
 
 def net(activation="ReLU"):

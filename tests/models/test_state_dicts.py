@@ -57,6 +57,8 @@ def labels_of(model):
         sequential(6, "relu", "norm", 4, "norm", "relu", 1),
         sequential("norm", 6, "relu", 1, "norm"),
         [(6, "fc1"), ("norm", "bn1"), ("relu", ""), (6, "fc2"), ("norm", "bn2"), ("relu", ""), (1, "fc3")],
+        [(6, "0.0"), ("relu", ""), ("norm", "0.2"), (6, "1.0"), ("norm", "1.1"), ("relu", ""), (1, "2.0")],
+        [(6, "body.0"), ("relu", ""), ("norm", "head.0"), (1, "head.1")],
         [(6, "hidden"), ("norm", "norm"), ("relu", ""), (1, "out")],
     ],
 )
@@ -105,6 +107,13 @@ def test_a_state_dict_as_json(cli, tmp_path):
         path.write_text(json.dumps(lists | {"0.weight": damaged}))
         status, _, message = cli("verify", f"constant:d={N}", path)
         assert (status, "'0.weight' is not an array" in message) == (2, True)
+
+
+def test_a_file_of_three_outputs_is_compared_on_all(tmp_path):
+    (path := tmp_path / "f.pla").write_text(".i 2\n.o 3\n1- 100\n-1 010\n11 001\n")
+    state = {"weight": [[2, 0], [0, 2], [2, 2]], "bias": [-1, -1, -3]}
+    assert teachsim.verify(path, state).scope.outputs == "3 bits"
+    assert teachsim.verify(path, state | {"bias": [-1, -1, -1]}).wrong_outputs == (2,)
 
 
 def test_a_network_with_a_logit_for_each_output():

@@ -6,10 +6,11 @@ import numpy as np
 from onnx import helper, numpy_helper
 
 from teachsim.files.source import excerpt
-from teachsim.models.dense import Array, DenseStack, NotDense
+from teachsim.models.dense import Array, DenseStack, Ending, NotDense
 
 _REARRANGES = frozenset({"Identity", "Flatten", "Reshape", "Squeeze", "Unsqueeze"})
 """These keep the order of the values. Whether each input's stay in one row is left to the check against the runtime."""
+_ENDINGS: dict[str, Ending] = {"Sigmoid": "sigmoid", "Softmax": "softmax", "LogSoftmax": "log_softmax"}
 _FLOAT, _DOUBLE = 1, 11
 
 
@@ -23,26 +24,32 @@ class Graph:
 
     def dense_layers(self, n_inputs: int) -> DenseStack:
         """Raises ``NotDense``, which names the first node that is no part of a dense layer."""
-        stack, is_label = DenseStack(n_inputs), False
+        stack = DenseStack(n_inputs)
         for node, place in self._chain():
             if node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
                 raise _unread(node)
-            if is_label:
+            if stack.gives_label:
                 self._follow_label(node, place)
             elif node.op_type in ("ArgMax", "LinearClassifier"):
                 self._decide(node, stack)
-                is_label = True
+                stack.gives_label = True
             else:
                 self._follow(node, place, stack)
         return stack
 
-    def last_operation(self) -> str:
-        node = self._makers.get(self._output)
-        for _ in self._makers:
-            if node is None or node.op_type not in _REARRANGES | {"Cast"}:
-                break
-            node = self._makers.get(node.input[0])
-        return "" if node is None else str(node.op_type)
+    def last_operations(self) -> list[str]:
+        """What is done since the last product with weights, in small letters and with the very last at the end."""
+        waiting, operations = [self._output], dict[str, str]()
+        for name in waiting:
+            node = self._makers.get(name)
+            if (
+                node is not None
+                and name not in operations
+                and node.op_type not in ("Gemm", "MatMul", "Conv", "Constant")
+            ):
+                operations[name] = "" if node.op_type in _REARRANGES | {"Cast"} else node.op_type.lower()
+                waiting += node.input
+        return list(filter(None, reversed(operations.values())))
 
     def _chain(self) -> list[tuple[Any, int]]:
         """Each node, with the place among its inputs of the one that carries the data."""
@@ -93,8 +100,12 @@ class Graph:
         constants: list[Any] = [self._constant(name) for at, name in enumerate(node.input) if name and at != place]
         if kind == "Relu":
             stack.relu()
-        elif kind == "Sigmoid" or (kind == "Softmax" and options.get("axis", 1) in (1, -1)):
-            stack.end("sigmoid" if kind == "Sigmoid" else "softmax")
+        elif kind in _ENDINGS and options.get("axis", 1) in (1, -1):
+            stack.end(_ENDINGS[kind])
+        elif (
+            kind == "Gather" and place == 0 and stack.width == constants[0].size == 1 and options.get("axis") in (1, -1)
+        ):
+            return  # it takes the one column that there is
         elif kind in ("MatMul", "Gemm") and place == 0 and not options.get("transA"):
             stack.multiply(constants[0].T if options.get("transB") else constants[0])
             stack.scale(np.array(options.get("alpha", 1.0)))

@@ -17,8 +17,9 @@ from teachsim.core.spaces import BIT, Space
 from teachsim.cube.functions.bits import check_input_count
 from teachsim.files.source import MAX_FILE_BYTES, Source, excerpt
 from teachsim.models.dense import NotDense, probe_inputs
-from teachsim.models.predictors import Outputs
+from teachsim.models.predictors import Outputs, meaning_of_floats
 
+PRODUCER = "teachsim"
 _ROWS = 1024
 """Rounding can depend on the shape of a batch, so a graph that leaves it free always gets this many."""
 _MOST_FIXED_ROWS = 1 << 16
@@ -29,39 +30,51 @@ def is_onnx(source: Source) -> bool:
     return source.suffix == ".onnx" or (source.data[:1] == b"\x08" and source.data[2:3] in (b"\x12", b"\x28", b"\x3a"))
 
 
-def read_onnx(source: Source, space: Space, outputs: str | None) -> tuple[Hypothesis, str]:
-    """The hypothesis, and how the graph was read. Its first output is the model's."""
+def read_onnx(source: Source, space: Space | None, outputs: str | None) -> tuple[Hypothesis, str]:
+    """The hypothesis, and how the graph was read. Its first output is the model's. With no task, ``space`` is None."""
     model = _loaded(source)
     from teachsim.models.onnx.graph import Graph
 
     runner = _Runner(model)
     graph, own = Graph(model.graph, runner.input_name), runner(probes := probe_inputs(runner.n_inputs))
-    is_floats, width = own.dtype.kind == "f", own[0].size
-    if space == BIT and width > (2 if is_floats else 1) and graph.last_operation() != "Softmax":
-        space = Bits(width)
+    space, outputs = _output_space(model, own, space), outputs or _meaning(model, own, graph.last_operations())
     try:
         stack = graph.dense_layers(runner.n_inputs)
-        if outputs not in (None, "labels" if not is_floats else "logits" if stack.ending is None else "probabilities"):
-            raise NotDense(f"its outputs are taken for {outputs}")
-        stack.confirm(probes, own, float(np.finfo(np.float16 if own.dtype == np.float16 else np.float32).eps))
-        return stack.model(space), f"{stack.describe()}, which ONNX Runtime confirms"
+        if outputs != stack.outputs:
+            raise NotDense(f"its outputs are {outputs}")
+        is_half = np.float16 in (own.dtype, runner.dtype)
+        stack.confirm(probes, own, float(np.finfo(np.float16 if is_half else np.float32).eps))
+        return stack.model(
+            space
+        ), f"{stack.describe()}, which ONNX Runtime confirms; its outputs are taken for {outputs}"
     except InputError as obstacle:  # also weights too long for exact arithmetic
-        reading = f"not read as dense layers, since {obstacle}"
-    if is_floats and outputs is None:
-        outputs = _FLOATS_AFTER.get(graph.last_operation(), "logits")
-        reading += f"; its outputs are taken for {outputs}"
+        reading = f"not read as dense layers, since {obstacle}; its outputs are taken for {outputs}"
     predictor = Outputs(runner, outputs, space)
-    predictor.n_inputs, predictor.judged_by = (
-        runner.n_inputs,
-        "outputs are those that ONNX Runtime computes on this CPU",
-    )
+    predictor.n_inputs = runner.n_inputs
+    predictor.judged_by = "outputs are those that ONNX Runtime computes on this CPU"
     return predictor, reading
 
 
-_FLOATS_AFTER = {
-    **dict.fromkeys(("Sigmoid", "Softmax"), "probabilities"),
-    **dict.fromkeys(("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Equal", "Round", "ArgMax"), "labels"),
-}
+def _output_space(model: Any, own: NDArray[Any], wanted: Space | None) -> Space:
+    """Columns could be classes or bits. A task says which, and so does a file that teachsim wrote."""
+    width, is_floats = own[:1].size, own.dtype.kind == "f"
+    if wanted in (None, BIT) and width > 1 and model.producer_name == PRODUCER:
+        return Bits(width)
+    is_one_bit = width <= 2 if is_floats else width == 1
+    if wanted is None and not (is_one_bit and (is_floats or np.isin(own, (0, 1)).all())):
+        raise InputError("its outputs could be classes or bits; name its task with --task")
+    return (wanted or BIT) if is_one_bit or wanted != BIT else Bits(width)
+
+
+def _meaning(model: Any, own: NDArray[Any], operations: list[str]) -> str:
+    if own.dtype.kind != "f":
+        return "labels"
+    meaning = meaning_of_floats(own, operations)
+    if meaning is None or (meaning == "logits" and model.producer_name == "skl2onnx"):  # which is a regressor, then
+        raise InputError(
+            "its outputs may be no logits; say what they are with --outputs logits, probabilities or labels"
+        )
+    return meaning
 
 
 def _loaded(source: Source) -> Any:
@@ -135,7 +148,7 @@ class _Runner:
             raise InputError(
                 f"its input must be a tensor with a fixed number of bits in a row, but has the shape {shape}"
             )
-        self._dtype = import_extra("onnx", "onnx").helper.tensor_dtype_to_np_dtype(declared.elem_type)
+        self.dtype = import_extra("onnx", "onnx").helper.tensor_dtype_to_np_dtype(declared.elem_type)
         self._rows = 1 if not self._is_batched else shape[0] if isinstance(shape[0], int) else _ROWS
         if not 1 <= self._rows <= _MOST_FIXED_ROWS:
             raise InputError(f"its batches have {self._rows:,} rows, and the limit is {_MOST_FIXED_ROWS:,}")
@@ -143,7 +156,7 @@ class _Runner:
         check_input_count(self.n_inputs)
 
     def __call__(self, inputs: Inputs) -> NDArray[Any]:
-        padded = np.pad(inputs, [(0, -len(inputs) % self._rows), (0, 0)], mode="edge").astype(self._dtype)
+        padded = np.pad(inputs, [(0, -len(inputs) % self._rows), (0, 0)], mode="edge").astype(self.dtype)
         batches = padded.reshape(-1, *([self._rows] if self._is_batched else []), *self._shape)
         first = [self._session.get_outputs()[0].name]
         try:

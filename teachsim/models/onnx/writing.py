@@ -17,6 +17,7 @@ from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.tasks.task import CubeTask
 from teachsim.files.writing import check_writable, replacing
 from teachsim.models.dense import Array
+from teachsim.models.onnx.reading import PRODUCER
 from teachsim.models.reading import Expected, read_any
 
 _OPSET, _IR_VERSION = 17, 8
@@ -57,7 +58,7 @@ def save_onnx(model: object, path: str | os.PathLike[str]) -> None:
         [onnx.numpy_helper.from_array(array.astype(dtype), name) for array, name in zip(arrays, names, strict=True)],
     )
     opsets = [helper.make_opsetid("", _OPSET)]
-    written = helper.make_model(graph, producer_name="teachsim", opset_imports=opsets, ir_version=_IR_VERSION)
+    written = helper.make_model(graph, producer_name=PRODUCER, opset_imports=opsets, ir_version=_IR_VERSION)
     with replacing(path) as file:
         file.write(written.SerializeToString())
 

@@ -1,11 +1,10 @@
 """A learner that trains a user's PyTorch module with their optimiser."""
 
-import dataclasses
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -13,10 +12,11 @@ from teachsim.core.bit_vectors import Bits
 from teachsim.core.examples import Examples
 from teachsim.core.exceptions import InputError
 from teachsim.core.extras import import_extra
-from teachsim.core.hypothesis import Hypothesis, as_hypothesis
+from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.learner import Arrays, Domain, Fields, Learner
 from teachsim.core.numbers import as_count
-from teachsim.core.spaces import BitCoded
+from teachsim.core.spaces import BitCoded, Space
+from teachsim.core.specs import parameters as options_of
 from teachsim.sequences.words import OutputWords, Words
 
 _STEPS_BETWEEN_CHECKS = 10
@@ -94,11 +94,13 @@ class TorchLearner(Learner):
         self._unfitted |= len(examples) > 0
 
     def hypothesis(self) -> Hypothesis:
+        from teachsim.models.pytorch.modules import learned_hypothesis
+
         if self._unfitted:
             with self._seeded() as torch:
                 self._fit(torch, self._history.examples())
             self._unfitted = False
-        return as_hypothesis(self.module, self.domain.output_space, self.domain.input_space)
+        return learned_hypothesis(self.module, self.domain.output_space, cast(Space, self.domain.input_space))
 
     @contextmanager
     def _seeded(self) -> Iterator[Any]:
@@ -140,8 +142,10 @@ class TorchLearner(Learner):
         from teachsim.models.pytorch.packing import pack_domain, pack_examples, pack_state
 
         arrays: Arrays = {}
+        if lost := [name for name in options_of(type(self)) if not hasattr(self, name)]:
+            raise InputError(f"the learner cannot be saved unless it keeps its option {lost[0]} as self.{lost[0]}")
         return {
-            "options": {option.name: getattr(self, option.name) for option in dataclasses.fields(self)},
+            "options": {name: getattr(self, name) for name in options_of(type(self))},
             "domain": pack_domain(self.domain),
             "examples": pack_examples(self.domain, self._history.examples()),
             "state": pack_state([self.module.state_dict(), self.optimizer.state_dict()], arrays),

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import partial
 from typing import Any
@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 from teachsim.core.bit_vectors import Bits
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.exceptions import InputError, describe_exception
-from teachsim.core.hypothesis import Hypothesis
+from teachsim.core.hypothesis import Hypothesis, Predictor
 from teachsim.core.spaces import BIT, Space
 from teachsim.files.tensors import as_array
 from teachsim.models.dense import NotDense, probe_inputs
-from teachsim.models.predictors import Outputs
+from teachsim.models.predictors import Outputs, meaning_of_floats
 from teachsim.models.pytorch.tracing import Watch
 from teachsim.sequences.words import OutputWords, Words, as_batch
 
@@ -28,8 +28,16 @@ _ROWS, _WORDS = 1024, 16
 
 
 def learned_hypothesis(module: Any, space: Space, inputs: Space) -> Hypothesis:
-    """A copy of the module that a learner returned. Its floats are logits, unless its last operation says otherwise."""
-    return read_module(_copy_of(module), None, space, inputs, may_guess=True)[0]
+    """A copy of the module that a learner returned. Its floats are logits, unless its ending says otherwise."""
+    copy = _copy_of(module).eval()
+    try:
+        return read_module(copy, None, space, inputs, may_guess=True)[0]
+    except InputError:
+        with suppress(Exception):  # its forward may take a batch as any other predictor does, and not a tensor
+            if isinstance(inputs, Bits):
+                (predictor := Predictor(copy, space)).predict(probe_inputs(inputs.size))
+                return predictor
+        raise
 
 
 def read_module(
@@ -39,37 +47,39 @@ def read_module(
     for name, parameter in module.named_parameters():
         if not torch.isfinite(parameter).all():
             raise InputError(f"the parameter {name!r} holds a number that is NaN or infinite")
-    like, reading = floats_like(module), None
+    like, reading, meaning = floats_like(module), None, "logits"
     precision = str(like.dtype).removeprefix("torch.")
     if isinstance(inputs, Bits):
         probes = probe_inputs(inputs.size)
-        watch, output = _watched(module, torch.tensor(probes, dtype=like.dtype, device=like.device))
+        batch = partial(torch.tensor, probes, dtype=like.dtype, device=like.device)
+        watch, output, meaning = _watched(module, batch(), may_guess)
         try:
             stack = watch.layers_behind(output)
-            if outputs not in (None, "logits" if stack.ending is None else "probabilities"):
-                raise NotDense(f"its outputs are taken for {outputs}")
-            stack.confirm(probes, as_array(output), torch.finfo(like.dtype).eps)
-            return stack.model(space), f"{stack.describe()}, which its own {precision} forward pass confirms"
+            if (outputs or meaning) not in (stack.outputs, None):
+                raise NotDense(f"its outputs are {outputs or meaning}")
+            if not torch.equal(output, _watched(module, batch(), may_guess)[1]):
+                raise NotDense("its outputs change from one call to the next")
+            stack.confirm(probes, as_array(output), torch.finfo(output.dtype).eps)
+            confirmed = f"which its own {precision} forward pass confirms; its outputs are taken for {stack.outputs}"
+            return stack.model(space), f"{stack.describe()}, {confirmed}"
         except InputError as obstacle:  # also weights too long for exact arithmetic
             reading = f"not read as dense layers, since {obstacle}"
-        outputs = outputs or (watch.outputs if may_guess and _is_floats(output) else None)
-    elif not isinstance(inputs, Words):
-        outputs = outputs or ("logits" if may_guess else None)
-    elif may_guess:
-        watch, output = _watched(module, tokens_of([inputs.alphabet[:1]] * 2, inputs, like))
-        outputs = watch.outputs if _is_floats(output) else None
-    hypothesis = _Computed(module, outputs, space, inputs if isinstance(inputs, Words) else None)
+    elif isinstance(inputs, Words) and may_guess:
+        meaning = _watched(
+            module, tokens_of([[symbol] * 2 for symbol in inputs.alphabet[:_WORDS]], inputs, like), True
+        )[2]
+    hypothesis = _Computed(module, outputs or (meaning if may_guess else None), space, inputs)
     hypothesis.judged_by = f"outputs are those of its own {precision} forward pass"
     return hypothesis, reading
 
 
 class _Computed(Outputs):
-    """A module that is judged by its own forward pass, on rows of numbers or on ``words``."""
+    """A module that is judged by its own forward pass, on rows of numbers or on words."""
 
-    def __init__(self, module: Any, outputs: str | None, space: Space, words: Words | None) -> None:
-        forward = partial(_on_rows, module) if words is None else partial(_last_outputs, module, words)
+    def __init__(self, module: Any, outputs: str | None, space: Space, inputs: Space | None) -> None:
+        self._module, self._words, self.input_space = module, inputs if isinstance(inputs, Words) else None, inputs
+        forward = partial(_on_rows, module) if self._words is None else partial(_last_outputs, module, self._words)
         super().__init__(forward, outputs, space, floats_are_labels=False)
-        self._module, self._words = module, words
 
     def predict(self, inputs: Inputs) -> Labels:
         if self._words is not None and isinstance(self.output_space, OutputWords):
@@ -131,9 +141,15 @@ def _evaluating(module: Any, shape: Any) -> Iterator[None]:
             part.training = training
 
 
-def _watched(module: Any, batch: Any) -> tuple[Watch, Any]:
+def _watched(module: Any, batch: Any, needs_meaning: bool) -> tuple[Watch, Any, Any]:
+    """One forward pass, its output, and what that seems to mean if it is floats."""
     with _evaluating(module, batch.shape), Watch(batch) as watch:
-        return watch, module(batch)
+        output = module(batch)
+    if not _is_floats(output):
+        return watch, output, None
+    if (meaning := meaning_of_floats(as_array(output), watch.last_operations)) is None and needs_meaning:
+        raise InputError("the module ends in a logarithm; let it return a logit or a probability")
+    return watch, output, meaning
 
 
 def _in_batches(module: Any, rows: Any, size: int) -> NDArray[Any]:
@@ -158,7 +174,12 @@ def _on_words(module: Any, space: Words, words: Inputs) -> list[NDArray[Any]]:
 
 
 def _last_outputs(module: Any, space: Words, words: Inputs) -> NDArray[Any]:
-    return np.array([own[-1] if own.ndim == 2 else own for own in _on_words(module, space, words)])
+    last = [own[-1] if own.ndim == 2 else own for own in _on_words(module, space, words)]
+    if len({own.shape for own in last}) > 1:
+        raise InputError(
+            "a module that gives logits for each token needs the shape (words, tokens, logits); do not squeeze it"
+        )
+    return np.array(last)
 
 
 def _output_words(module: Any, inputs: Words, outputs: OutputWords, words: Inputs) -> Labels:

@@ -20,7 +20,7 @@ _REARRANGES = frozenset(
 _CONVERTS = frozenset({"float", "double", "to", "type_as", "cpu"})
 _ADDS = frozenset({"add", "radd", "iadd", "sub", "isub"})
 _SCALES = frozenset({"mul", "rmul", "imul", "div", "truediv"})
-_DECIDES = frozenset({"ge", "gt", "le", "lt", "eq", "ne", "round", "argmax", "heaviside"})
+_PRODUCTS = frozenset({"linear", "matmul", "mm", "addmm", "bmm", "einsum", "conv1d", "conv2d", "embedding"})
 
 
 class Watch(TorchFunctionMode):  # type: ignore[misc]
@@ -30,15 +30,18 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
         super().__init__()
         self.stack, self._current, self._carriers = DenseStack(batch.shape[1]), batch, {id(batch): batch}
         self._obstacle: NotDense | None = None
-        self._last = ""
+        self.last_operations: list[str] = []
+        """Those since the last product with weights, which show what the outputs mean."""
 
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         result = function(*args, **kwargs)
         name = getattr(function, "__name__", "")
         name = (function.__self__.__name__ if name == "__get__" else name).strip("_")  # type: ignore[attr-defined]
-        if name not in _ASKS_ONLY | _REARRANGES | _CONVERTS:
-            self._last = name
+        if name in _PRODUCTS:
+            self.last_operations = []
+        elif name not in _ASKS_ONLY | _REARRANGES | _CONVERTS:
+            self.last_operations.append(name)
         used = [tensor for tensor in _tensors_in([args, list(kwargs.values())]) if id(tensor) in self._carriers]
         if used and name not in _ASKS_ONLY and self._obstacle is None:
             try:
@@ -67,8 +70,8 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
             stack.end("sigmoid")
         elif name.endswith("dropout") and _argument(args, kwargs, 2, "training", True) is False:
             return
-        elif is_rows and name == "softmax" and _argument(args, kwargs, 1, "dim") in (1, -1):
-            stack.end("softmax")
+        elif is_rows and name in ("softmax", "log_softmax") and _argument(args, kwargs, 1, "dim") in (1, -1):
+            stack.end("softmax" if name == "softmax" else "log_softmax")
         elif is_rows and name == "linear":
             stack.multiply(_numbers(_argument(args, kwargs, 1, "weight")).T)
             if (bias := _argument(args, kwargs, 2, "bias")) is not None:
@@ -94,11 +97,6 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
         if self._obstacle is not None or output is not self._current:
             raise self._obstacle or NotDense("its output is computed out of sight, as in a compiled module")
         return self.stack
-
-    @property
-    def outputs(self) -> str:
-        """What the last operation shows the module's floats to be."""
-        return "probabilities" if self._last == "sigmoid" else "labels" if self._last in _DECIDES else "logits"
 
 
 def _keeps_order(name: str, args: list[Any], before: Any, result: Any) -> bool:
