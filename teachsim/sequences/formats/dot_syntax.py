@@ -1,12 +1,10 @@
 """The nodes and edges of a DOT file. Graphviz's own parser reads it, so defaults and subgraphs mean what they draw."""
 
-import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
+from teachsim.files.library_messages import library_messages
 from teachsim.files.source import Source
 
 MAX_EDGES = 1 << 19
@@ -118,16 +116,3 @@ def _checked_text(source: Source) -> tuple[str, int]:
     if depth > 0:
         raise source.error("the graph's closing } is missing, so the file may be cut short", source.last_line())
     return _OPAQUE.sub(lambda match: re.sub("^<", f"<{HTML}", match[0]), source.text), n_arrows
-
-
-@contextmanager
-def library_messages() -> Iterator[BinaryIO]:
-    """Catch what Graphviz prints to standard error. That is the only way in which it tells the line of a mistake."""
-    with tempfile.TemporaryFile() as file:
-        original = os.dup(2)
-        try:
-            os.dup2(file.fileno(), 2)
-            yield file
-        finally:
-            os.dup2(original, 2)
-            os.close(original)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from teachsim.core.exceptions import InputError
+from teachsim.files.library_messages import library_messages
 from teachsim.files.writing import replacing, write_text
 from teachsim.sequences.automaton import Automaton
 from teachsim.sequences.formats.dot import DotFile
 from teachsim.sequences.formats.dot_labels import escape, wrapped
-from teachsim.sequences.formats.dot_syntax import library_messages
 
 SUFFIXES = (*DotFile.suffixes, ".svg", ".png", ".pdf")
 MAX_DRAWN_TRANSITIONS = 1000
