@@ -153,7 +153,7 @@ def test_nothing_is_drawn_past_the_last_trial_that_was_watched(trials):
 def test_real_records_of_trials_that_were_stopped_before_and_after_they_were_exact():
     def stopped_after(samples):
         options = Options(budget=64, stop="budget", schedule="every", checkpoints="every")
-        trial = start_trial(prepare("point:d=2", "max-margin", "iid:skip=false", 0, options))
+        trial = start_trial(prepare("point:d=2", "max-margin", "iid:skip=false", 0, options), followed=True)
         while trial.samples < samples:
             trial.step()
         return trial.record()
