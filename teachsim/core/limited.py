@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from teachsim.core.target import Target, listed_inputs
 from teachsim.core.verdict import Verdict
 from teachsim.core.verifier import ONE_LABEL, SPOT_CHECKED_ALONE, Verifier, is_ours
 
-_OWN_SEED, _TEACHERS_SEED = 0x7EAC4, 0x7EAC5
+_OWN_SEED, _TEACHERS_SEED, _LATER_SEED = 0x7EAC4, 0x7EAC5, 0x7EAC6
 _SMALLEST_BATCH, _LARGEST_BATCH = 4, 1024
 _REPEATS, _REPEATS_FROM = 2, 20
 """From this limit up, a search leaves two queries: to recheck its error, and to say what the model gives there."""
@@ -134,11 +135,18 @@ class _Search(Method):
 
     def __init__(self, task: Target, ledger: Ledger) -> None:
         self._task, self._ledger, self._limit = task, ledger, ledger.left
-        self._found = task.input_space.empty()
+        self._found, self._is_first = task.input_space.empty(), True
+
+    def follow(self, previous: Self) -> None:
+        """A trial goes on until a hypothesis passes, as a poor one does in the end. So only its first has a bound.
+
+        The later ones get other draws, which leaves the first's fit for verifying the trained model.
+        """
+        self._is_first = False
 
     def witness(self) -> Inputs:
         # Its own fixed seed: watching must neither use the trial's randomness nor vary between runs.
-        rng, ledger = np.random.default_rng(_OWN_SEED), self._ledger
+        rng, ledger = np.random.default_rng(_OWN_SEED if self._is_first else _LATER_SEED), self._ledger
         # The bound needs a number of draws that is fixed beforehand. Each costs at most one query, so all are tried.
         draws = 0
         for inputs in self._draws((self._limit + 1) // 2, rng):
@@ -150,9 +158,11 @@ class _Search(Method):
         self._found = _first_errors(ledger, self._hard(rng), 1)
         if len(self._found):
             return self._found
+        none = f"no error among {counted(draws, 'independent draw')} and {counted(ledger.asked - asked, 'other input')}"
+        if not self._is_first:
+            raise Intractable(f"{none}; that bounds no error rate, since the trial has tried other hypotheses before")
         raise Intractable(
-            f"no error among {counted(draws, 'independent draw')} and {counted(ledger.asked - asked, 'other input')}; "
-            f"by the draws alone, with {_CONFIDENCE:.0%} confidence, the error rate under the distribution "
+            f"{none}; by the draws alone, with {_CONFIDENCE:.0%} confidence, the error rate under the distribution "
             f"{self._task.distributions[0]!r} is at most {error_bound(draws)}"
         )
 

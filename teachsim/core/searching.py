@@ -43,7 +43,9 @@ def hard_inputs(task: Target, rng: np.random.Generator) -> Iterator[Inputs]:
 def simpler_inputs(task: Target, error: Inputs) -> Inputs | None:
     """The inputs of the domain that are one step simpler than a batch of one. Bits are simpler with fewer ones."""
     simpler = task.simpler_inputs(error[0])
-    if simpler is None and isinstance(task.input_space, Bits):
+    # A task may state its domain by ``sample`` alone, and clearing bits could then leave it unnoticed.
+    knows_its_domain = getattr(task.contains, "__func__", None) is not Target.contains
+    if simpler is None and isinstance(task.input_space, Bits) and knows_its_domain:
         ones = np.flatnonzero(error[0])
         # Long stretches come first, since each try is a query.
         sizes = sorted({len(ones) >> halvings for halvings in range(len(ones).bit_length())}, reverse=True)

@@ -1,5 +1,6 @@
 """How a task is put into words for a language model."""
 
+import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,8 @@ class TextForm:
         """The text of one output. A bit that is a don't-care is written as 0, which is a right answer."""
         if space == BIT:
             return self.answers[int(output)]
+        if space.kind == "words":
+            return " ".join(map(_as_one_symbol, output))
         return " ".join(space.format(output).replace("-", "0")) if isinstance(space, Bits) else space.format(output)
 
     def read(self, space: Space, text: str) -> Any:
@@ -48,7 +51,16 @@ class TextForm:
                 if (spelled := list(map(same, written))).count(same(text)) == 1:
                     return values[spelled.index(same(text))]
             raise InputError(f"the answers are {listed(written)}")
-        return space.parse(text.replace(" ", "") if isinstance(space, Bits) else text)
+        output = space.parse(text.replace(" ", "") if isinstance(space, Bits) else text)
+        # An output word takes any symbol, so it would swallow the full stop that may follow an answer.
+        if space.kind == "words" and text.endswith(".") and output[-1] not in getattr(space, "alphabet", output):
+            raise InputError(f"{output[-1][:40]!r} is not an output symbol")
+        return output
 
     def __str__(self) -> str:
         return self.template
+
+
+def _as_one_symbol(symbol: str) -> str:
+    """A symbol that is empty or holds a space is read back only from double quotes."""
+    return symbol if symbol.split() == [symbol] and symbol[0] != '"' else json.dumps(symbol, ensure_ascii=False)

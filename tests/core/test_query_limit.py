@@ -85,6 +85,19 @@ def test_a_counterexample_is_shrunk_within_the_limit():
     assert verify(words, Counting(words, lambda word: word.count("1") > 2), max_queries=200).counterexample == "1 1 1"
 
 
+def test_shrinking_stays_in_a_domain_that_only_sample_states():
+    class OneHot(teachsim.Task):
+        input_space = teachsim.Bits(4)
+
+        def label(self, inputs):
+            return [1] * len(inputs)
+
+        def sample(self, n, rng, distribution):
+            return np.eye(4, dtype=np.int8)[rng.integers(4, size=n)]
+
+    assert verify(OneHot(), lambda inputs: [0] * len(inputs), max_queries=30).counterexample.count("1") == 1
+
+
 def test_spare_queries_catch_a_predictor_that_depends_on_its_batch():
     task = teachsim.make_task("comparator:m=2")
 

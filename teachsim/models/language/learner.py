@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
+from copy import copy
 from pathlib import Path
 from typing import Literal
 
@@ -179,7 +179,8 @@ class LanguageModel(Learner):
             raise InputError(f"a task's text_form must be a teachsim.TextForm, not {type(form).__name__}")
         if self._wording["answers"] and domain.output_space != BIT:
             raise InputError(f"answers names the two values of one bit, and the output is {domain.output_space}")
-        form = replace(form, **{name: value for name, value in self._wording.items() if value})  # type: ignore[arg-type]
+        form = copy(form)  # a subclass may have a constructor of its own
+        vars(form).update({name: value for name, value in self._wording.items() if value})
         return Prompter(form, domain.input_space or Bits(domain.n_inputs or 0), domain.output_space)
 
     def _network(self) -> Network:

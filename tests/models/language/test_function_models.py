@@ -13,6 +13,8 @@ from helpers import TINY_LOGIC
 from teachsim import InputError, LanguageModel, run, verify
 from teachsim.logic.problem import Problem, Rule
 from teachsim.models.language.prompts import filled
+from teachsim.sequences.automaton import Automaton
+from teachsim.sequences.tasks.task import WordTask
 from teachsim.testing import check_learner
 
 PLUGIN = """
@@ -183,6 +185,39 @@ def test_a_model_that_only_recalls_its_context_needs_every_example(task, size, t
     assert (record.outcome, record.samples, record.distinct_samples) == ("exact", size, size)
     assert len(hosted.prompts) == len(set(hosted.prompts)) and "text-form" in record.side_information
     assert verify(task, learner).status == "exact"
+
+
+@pytest.mark.parametrize("stop", ["", "."])
+@pytest.mark.parametrize("symbols", [("x", "y"), ("Alert Fatal", "ok"), ("", "two\nlines"), ('"a', 'b"')])
+def test_an_output_word_is_read_as_it_is_written(symbols, stop):
+    task = WordTask(Automaton("ab", [[0, 0]], [list(symbols)], "mealy"), max_length=2)
+    record = run(task, LanguageModel(Hosted(lambda prompt: recall(prompt) + stop)), "first-counterexample", budget=9)
+    assert (record.outcome, record.samples) == ("exact", 7)
+
+
+def test_a_full_stop_that_is_part_of_a_symbol_is_not_dropped():
+    task = WordTask(Automaton("ab", [[0, 0]], [["x.", "x"]], "mealy"), max_length=1)
+    verdict = verify(task, LanguageModel(Hosted(lambda prompt: "" if "  " in prompt else "x.")), count=True)
+    assert (verdict.counterexample, verdict.errors) == ("b", 1)
+
+
+def test_a_text_form_may_have_its_own_constructor():
+    class Prefixed(teachsim.TextForm):
+        def __init__(self, prefix):
+            super().__init__(prefix + " {input}")
+
+    task = teachsim.make_task("majority:d=3")
+    task.text_form = Prefixed("Votes:")
+    assert "'Votes: 0 0 0'" in verify(task, LanguageModel(recalling, answers=["nay", "aye"])).detail
+    assert task.text_form.answers == ("0", "1")
+
+
+def test_a_trial_that_went_on_until_the_search_passed_states_no_bound():
+    hosted = Hosted(lambda prompt: compare(prompt) if "\n" in prompt else None)
+    record = run("comparator:m=12", learner := LanguageModel(hosted, max_queries=10), "random-counterexample")
+    assert record.outcome == "undecided" and "bounds no error rate" in record.message
+    passed, hosted.calls = set(hosted.prompts), []
+    assert "at most 0.46" in verify("comparator:m=12", learner).detail and passed.isdisjoint(hosted.prompts[:5])
 
 
 def test_an_output_that_is_a_dont_care_is_shown_as_a_right_answer(tmp_path):
