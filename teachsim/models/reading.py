@@ -27,6 +27,8 @@ from teachsim.models.state_dicts import tensors_in_json
 from teachsim.models.task_files import file_task, open_task_file
 from teachsim.registry.building import options_of, task_spec
 
+_DATA = str, os.PathLike, Mapping, Task, Hypothesis
+
 
 class Model(NamedTuple):
     model: Hypothesis | Task
@@ -107,9 +109,7 @@ def read_any(model: object, expected: Expected, seed: int = 0, outputs: str | No
         return Model(*read_module(model, outputs, expected.output_space, expected.input_space, is_learned))
     if isinstance(model, str | os.PathLike) and is_model_source(model):
         return _read_file(model, expected, outputs)
-    is_data = isinstance(model, str | os.PathLike | Mapping | Task | Hypothesis)
-    is_of_bits = not (is_data or hasattr(model, "predict")) and len(bit_parameters(model)) > 1
-    if not (is_data or is_of_bits):
+    if not (isinstance(model, _DATA) or is_function_of_bits(model)):
         return Model(as_predictor(model, outputs, expected.output_space))
     _refuse_outputs(outputs)
     if isinstance(model, Task | Hypothesis):
@@ -117,6 +117,12 @@ def read_any(model: object, expected: Expected, seed: int = 0, outputs: str | No
     if isinstance(model, Mapping):
         return _from_mapping(model, expected)
     return Model(make_task(model, seed=seed))
+
+
+def is_function_of_bits(model: object) -> bool:
+    """Whether it takes a parameter for each bit, and not a batch."""
+    takes_batches = isinstance(model, _DATA) or hasattr(model, "predict") or is_torch_module(model)
+    return not takes_batches and len(bit_parameters(model)) > 1
 
 
 def read_task_or_model(given: str, seed: int = 0) -> Hypothesis | Task:

@@ -3,7 +3,6 @@
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
-from inspect import isroutine
 from typing import Any, Literal, overload
 
 from teachsim.core.costly import MAX_QUERIES, CostlyHypothesis
@@ -18,7 +17,7 @@ from teachsim.cube.tasks.python import bit_parameters
 from teachsim.files.writing import check_writable
 from teachsim.loop.proof_files import ProofPath, keep_verdict_proof
 from teachsim.loop.record import Record
-from teachsim.models.reading import read_pair
+from teachsim.models.reading import is_function_of_bits, read_pair
 
 _COUNTED_LENGTHS = 10
 
@@ -95,7 +94,7 @@ def verify(
         check_writable(proof)
     if max_queries is not None:
         max_queries = as_count(max_queries, "max_queries", 1, MAX_QUERIES)
-        if outputs is None and isroutine(model) and len(bit_parameters(model)) > 1:
+        if outputs is None and is_function_of_bits(model):
             model = _FunctionOfBits(model)
     if isinstance(model, Record):
         seed = seed or model.seed

@@ -21,13 +21,14 @@ from teachsim.loop.setup import prepare, random_stream
 from teachsim.registry.building import build_task, learner_spec, options_of, task_spec
 from teachsim.registry.catalog import CATALOGS, LEARNERS, TASKS, TEACHERS, Catalog, Entry
 from teachsim.registry.task_files import file_option
-from teachsim.sweeps.named_files import NamedFile, UsersPiece, digest_of_file
+from teachsim.sweeps.named_files import NamedFile, UsersPiece, digest_of_file, named_folder
 from teachsim.sweeps.superseding import KINDS
 
 CATALOG_OF = {**CATALOGS, METRICS.kind: METRICS}
 _BETWEEN_WORDS = re.compile(r"[\s/:;=,()]+")
 _NESTED_OPTION = re.compile(r'=\s*"([^"]*)"|=([^;=]+)')
 _WRAPS_OTHERS_CODE = "sklearn"
+_READS_A_FOLDER = "lm"
 
 
 @dataclass(frozen=True)
@@ -182,6 +183,8 @@ class CellMaker:
             is_own = (kind, name) == (catalog.kind, spec.name)
             texts = _texts(everything.values()) if is_own else _nested_texts(CATALOGS[kind], name, spec)
             files |= {f"{text} of {kind} {name!r}": file for text, file in piece.named_files(texts).items()}
+        if catalog is LEARNERS and spec.name == _READS_A_FOLDER and (folder := named_folder(str(values["model"]))):
+            files[f"{values['model']} of learner {spec.name!r}"] = folder
         return Piece(
             given, _spell(spec, changed), _spell(spec, everything), "".join(code.values()) or None, code, files
         )

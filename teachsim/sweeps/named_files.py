@@ -113,6 +113,15 @@ def _texts_in(code: UsersCode) -> set[str]:
     return texts
 
 
+def named_folder(text: str) -> NamedFile | None:
+    """The files of a model's folder, taken together. None if the text names no folder."""
+    if not (folder := Path(text).expanduser()).is_dir():
+        return None
+    paths = sorted(str(path) for path in folder.iterdir() if path.is_file())
+    digests = "".join(digest_of_file(path) or "" for path in paths)
+    return NamedFile(hashlib.sha256(digests.encode()).hexdigest(), tuple(paths), False)
+
+
 def digest_of_file(path: str | None) -> str | None:
     """None where there is no file that can be read."""
     if path is None or not os.path.isfile(path := os.path.expanduser(path)):

@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pytest
@@ -123,6 +124,7 @@ def test_a_function_of_bits_is_not_tabulated():
         return x0 + x1 + x2 + x3 + x4 + x5 + x6 > 3
 
     assert verify("majority:d=7", model, max_queries=10).status == "undecided" and len(calls) == 10
+    assert verify("majority:d=7", partial(model), max_queries=10).status == "undecided" and len(calls) == 20
     assert verify("majority:d=7", model, max_queries=128).status == "exact"
     assert verify("adder:m=1", lambda a, b: (a & b, a ^ b), max_queries=4).status == "exact"
     assert verify("formula:a & !b", lambda b, a: a and not b, max_queries=4).status == "exact"

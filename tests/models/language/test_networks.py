@@ -1,5 +1,6 @@
 """Local language models, against plain calls of Transformers on one prompt at a time."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -148,6 +149,14 @@ def test_a_sweep_in_two_jobs_gives_the_counts_of_single_trials(tiny, tmp_path):
     records = [run(*pieces, seed=seed) for seed in range(3)]
     assert list(frame.sort_values("seed")["samples"]) == [record.samples for record in records]
     assert set(frame["outcome"]) == {"exact"}
+
+
+def test_a_sweep_runs_again_once_the_models_folder_has_changed(tiny, tmp_path):
+    folder = shutil.copytree(tiny["gpt2"], tmp_path / "model")
+    grid = {"tasks": "comparator:m=1", "learners": f"lm:model={folder}", "teachers": "iid", "budget": 0, "jobs": 1}
+    assert [teachsim.sweep(tmp_path / "store", **grid).ran for _ in range(2)] == [1, 0]
+    (folder / "config.json").write_text((folder / "config.json").read_text() + "\n")
+    assert teachsim.sweep(tmp_path / "store", **grid).ran == 1
 
 
 def test_a_module_is_not_probed_past_a_limit_on_queries():
