@@ -1,11 +1,10 @@
 """Claims about functions of bits, and the five kinds of evidence for them."""
 
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from .clauses import Clause, error_clauses, refute
-from .diagrams import Diagrams
+from .diagrams import Diagrams, room_to_recurse
 from .functions import Block, Circuit, Function, Lookup, Network, Reader
 from .gates import TRUE
 from .reading import BadFile, Limits, Rejected, TooLarge, afford, fields, items, names, shown, text, whole
@@ -47,7 +46,8 @@ class BitClaim:
     def check(self, evidence: Any) -> None:
         for output, own in enumerate(items(evidence, "the evidence, with an entry for each output,", len(self._tasks))):
             try:
-                self.check_output(output, own)
+                with room_to_recurse(self.size):
+                    self.check_output(output, own)
             except Rejected as fault:
                 raise Rejected(f"output {output}: {fault}" if len(self._tasks) > 1 else fault) from None
 
@@ -89,7 +89,6 @@ class BitClaim:
     def _diagrams(self, order: Any) -> Diagrams:
         if len({whole(index, "an input", 0, self.size) for index in items(order, "the order", self.size)}) < self.size:
             raise Rejected("the order must list each input once")
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), 2 * self.size + 500))  # diagrams recurse by level
         return Diagrams(order, self._limits)
 
     def _compare_diagrams(self, output: int, order: Any) -> None:

@@ -1,11 +1,23 @@
 """Reduced ordered decision diagrams, which the checker builds for itself from the claim."""
 
+import sys
 from bisect import bisect
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from .reading import Limits, TooLarge
 
 MAX_ENTRIES = 3_000_000
 """Nodes and remembered results together."""
+
+
+@contextmanager
+def room_to_recurse(n_levels: int) -> Iterator[None]:
+    sys.setrecursionlimit((usual := sys.getrecursionlimit()) + 2 * n_levels)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(usual)
 
 
 class Diagrams:

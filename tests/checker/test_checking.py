@@ -178,8 +178,9 @@ def test_enumeration_reaches_every_block(check, wrong_on):
 
 
 def test_diagrams_take_the_most_inputs_that_a_task_can_have(check):
-    n = 4096
+    n, usual = 4096, sys.getrecursionlimit()
     formula, half = {"formula": " & ".join(f"x{i}" for i in range(n))}, {"weights": [1] * n, "bias": -n}
     assert check(on_bits(n, formula, half, method="subcubes", order=list(range(n)), tree="b"))[0] == 0
     half["bias"] += 1
     assert check(on_bits(n, formula, half, method="diagrams", order=list(range(n))))[0] == 1
+    assert sys.getrecursionlimit() == usual

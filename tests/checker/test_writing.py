@@ -81,6 +81,11 @@ def test_a_network_is_bounded_on_subcubes(path):
     assert 1 < proof["evidence"][0]["tree"].count("b") < 4**7 / 20
 
 
+def test_a_task_of_many_inputs(path):
+    teachsim.verify("point:d=1500", "point:d=1500", proof=path)
+    assert methods(path) == {"subcubes"}
+
+
 def test_a_model_is_put_in_the_tasks_order(path, tmp_path):
     (tmp_path / "model.csv").write_text(
         "b,c,a,y\n" + "".join(f"{k >> 2},{k >> 1 & 1},{k & 1},{int(k == 3)}\n" for k in range(8))

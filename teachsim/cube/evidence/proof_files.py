@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from teachsim.checker.bits import ANY_HALFSPACE, BitClaim
+from teachsim.checker.diagrams import room_to_recurse
 from teachsim.checker.functions import Circuit, Lookup, Network
 from teachsim.checker.reading import Limits, TooLarge, parse
 from teachsim.core.examples import Examples
@@ -31,7 +32,9 @@ def exactness(outputs: Sequence[Output], models: Sequence[Hypothesis], names: Se
     """The claim that each model is exact on its output, with the first evidence that is within the checker's limits."""
     claim = claim_about(outputs, source_form(models, names, "model"), names)
     read = read_back(claim)
-    return {"claim": claim, "evidence": [_evidence(read, place, list(own.order)) for place, own in enumerate(outputs)]}
+    with room_to_recurse(len(names)):
+        evidence = [_evidence(read, place, list(own.order)) for place, own in enumerate(outputs)]
+    return {"claim": claim, "evidence": evidence}
 
 
 def inseparability(shown: Sequence[tuple[Output, Examples]], names: Sequence[str]) -> dict[str, Any]:
