@@ -86,7 +86,7 @@ class CompiledHypothesis(Hypothesis):
 def without_source_form(side: str, hypothesis: Hypothesis) -> NoProofFile:
     """Why a task or a model that can only be run has no proof file."""
     if hypothesis.judged_by:
-        return NoProofFile(f"the {side} is computed in floating point, and the checker is not ({hypothesis.judged_by})")
+        return NoProofFile(f"the {side} uses floating point, which the checker never does ({hypothesis.judged_by})")
     named = "" if isinstance(hypothesis, Predictor) else f" ({type(hypothesis).__name__.lstrip('_')})"
     return NoProofFile(f"the {side} is an opaque predictor{named}, and the checker runs no code")
 

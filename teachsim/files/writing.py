@@ -49,7 +49,8 @@ def check_writable(path: str | os.PathLike[str]) -> None:
     target = os.path.realpath(os.path.expanduser(path))
     if os.path.isdir(target):
         raise InputError(f"{path} cannot be written: it is a folder")
-    if not (os.path.exists(target) or os.access(os.path.dirname(target) + os.sep, os.W_OK)):
+    is_device = os.path.exists(target) and not os.path.isfile(target)  # anything else needs a draft beside it
+    if not (is_device or os.access(os.path.dirname(target) + os.sep, os.W_OK)):
         raise InputError(f"{path} cannot be written: its folder is missing or read-only")
 
 

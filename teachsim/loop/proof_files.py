@@ -9,6 +9,7 @@ from typing import Any
 
 from teachsim.checker.checking import FORMAT, VERSION, check_bytes, check_file
 from teachsim.checker.reading import SECONDS, BadFile, Rejected
+from teachsim.core.costly import CostlyHypothesis
 from teachsim.core.exceptions import InputError, NoProofFile, PieceError, describe_exception
 from teachsim.core.hypothesis import Hypothesis
 from teachsim.core.numbers import as_count
@@ -25,6 +26,8 @@ _LINE = 120
 def keep_verdict_proof(task: Task, hypothesis: Hypothesis, verdict: Verdict, path: ProofPath) -> Verdict:
     """Write the proof of a verdict. If there is none, warn, and return the verdict with the reason in its detail."""
     try:
+        if isinstance(hypothesis, CostlyHypothesis):
+            raise NoProofFile(f"{hypothesis.description} has none, since the checker cannot run it")
         if verdict.status != "exact":
             raise NoProofFile(f"the verdict is {verdict.status}")
         _write(approved(lambda: task.exactness_proof(hypothesis)), path)
@@ -80,7 +83,7 @@ def approved(make: Callable[[], dict[str, Any]]) -> bytes:
 
 
 def check_proof(path: ProofPath, *, seconds: int = SECONDS) -> str:
-    """Recheck a proof file, with none of the code that made it.
+    """Recheck a proof file with the checker, a small program that is independent of the verifier.
 
     Args:
         path: A file that ``verify``, ``run`` or a sweep wrote.

@@ -5,6 +5,7 @@ from typing import Any
 
 from teachsim.core.exceptions import InputError
 from teachsim.core.task import Task
+from teachsim.files.writing import check_writable
 from teachsim.loop.record import Record
 from teachsim.models.reading import Expected, read_any
 from teachsim.sequences.automaton import Automaton, FiniteState
@@ -52,6 +53,4 @@ def check_writing(task: Task, path: str) -> None:
     """Refuse what can be refused before a trial whose last hypothesis is to be written as an automaton."""
     if not isinstance(task.input_space, Words):
         raise InputError(f"{path} would hold an automaton, but the task's inputs are not words")
-    target = os.path.realpath(os.path.expanduser(path))
-    if os.path.isdir(target) or not os.access(os.path.dirname(target), os.W_OK):
-        raise InputError(f"{path} cannot be written: it is a folder, or its folder is missing or read-only")
+    check_writable(path)

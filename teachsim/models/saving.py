@@ -16,7 +16,7 @@ from teachsim.core.per_output import CopyPerOutput
 from teachsim.core.specs import parameters
 from teachsim.files.source import MAX_FILE_BYTES, Source, excerpt
 from teachsim.files.tensors import is_safetensors, read_safetensors, safetensors_metadata
-from teachsim.files.writing import replacing
+from teachsim.files.writing import check_writable, replacing
 from teachsim.registry.catalog import LEARNERS
 
 FORMAT_VERSION = 2
@@ -61,8 +61,7 @@ def check_saving(learner: object, path: str | os.PathLike[str]) -> None:
     target = os.path.realpath(os.path.expanduser(path))
     if os.path.exists(target) and not os.path.isfile(target):
         raise InputError(f"{path} cannot be written: it is a folder or a device, not a file")
-    if not (os.path.isdir(folder := os.path.dirname(target)) and os.access(folder, os.W_OK)):
-        raise InputError(f"{path} cannot be written: its folder is missing or read-only")
+    check_writable(path)
 
 
 def _as_json(value: Any) -> Any:

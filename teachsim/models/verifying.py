@@ -1,11 +1,10 @@
 """Checking one model against one task."""
 
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, overload
 
-from teachsim.core.costly import MAX_QUERIES, CostlyHypothesis
+from teachsim.core.costly import MAX_QUERIES
 from teachsim.core.examples import Inputs
 from teachsim.core.exceptions import Intractable, PieceError
 from teachsim.core.hypothesis import NamedInputs
@@ -101,11 +100,7 @@ def verify(
     target, candidate, reading = read_pair(task, model, seed, outputs, is_costly=max_queries is not None)
     errors = errors_of(target, hypothesis := target.as_model(candidate), max_queries)
     verdict = errors.verdict().noting(reading, _only_output("task", target), _only_output("model", candidate))
-    if proof is not None and isinstance(hypothesis, CostlyHypothesis):
-        reason = f"no proof file was written: {hypothesis.description} has none, since the checker cannot run it"
-        warnings.warn(reason, stacklevel=2)
-        verdict = verdict.noting(reason)
-    elif proof is not None:
+    if proof is not None:
         verdict = keep_verdict_proof(target, hypothesis, verdict, proof)
     return _counted(verdict, errors, target) if count else verdict
 
