@@ -15,9 +15,10 @@ LABELS = {
     "direct": "direct",
     "taught": "with traces, taught by search",
     "control": "with traces, control",
+    "growing": "with traces, from small to large",
 }
-_COLOURS = {"trace": "#D55E00", "direct": "#56B4E9", "taught": "#009E73", "control": "#882255"}
-_MARKERS = {"trace": "o", "direct": "s", "taught": "P", "control": "d"}
+_COLOURS = {"trace": "#D55E00", "direct": "#56B4E9", "taught": "#009E73", "control": "#882255", "growing": "#0072B2"}
+_MARKERS = {"trace": "o", "direct": "s", "taught": "P", "control": "d", "growing": "^"}
 _BASELINE = "“the query is a fact”"
 _SETS = {"rp": "RP", "lp": "LP", "rp-by-depth": "RP by depth"}
 

@@ -8,6 +8,7 @@ import numpy as np
 import teachsim
 from teachsim.agents.neural.tokens.settings import PRESETS
 from teachsim.agents.teachers.logic_search import LogicSearch
+from teachsim.agents.teachers.small_to_large import SmallToLarge
 from teachsim.cli.experiment import Experiment
 from teachsim.core.exceptions import InputError
 from teachsim.core.specs import parameters
@@ -20,6 +21,7 @@ from .logic_metrics import TEST_SEED, register_metrics
 
 Preset = Literal["quick", "cpu", "large", "paper"]
 _MOST_PROBLEMS_TO_EXACT = 500_000
+_TEACHERS = {"taught": "logic-search", "growing": "small-to-large"}
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def plan(run: str, preset: Preset, task: str | None, seed: int, problems: int | 
         raise InputError("--task takes the task logic, with any options; the run exact has its own finite domain")
     # The paper draws RP as it comes. A small model needs more of the deep problems.
     distribution = "rp" if preset == "paper" else "rp-by-depth"
-    teacher = f"{'logic-search' if run == 'taught' else 'iid'}:distribution={distribution}"
+    teacher = f"{_TEACHERS.get(run, 'iid')}:distribution={distribution}"
     if run == "control":  # the kinds of problem that the teacher searches among, without its choice
         teacher = "iid:distribution=adversarial"
     if run == "direct":
@@ -77,7 +79,8 @@ def cell_of(run: str, plan: Plan, experiment: Experiment) -> Cell:
     every = plan.problems // 160_000 * 16_000 or -(-plan.problems // 10)
     budget = min(3 * plan.problems, _MOST_PROBLEMS_TO_EXACT) if run == "exact" else plan.problems
     # A check waits for the end of the teacher's batch, and the metrics are taken at the checks.
-    batch = parameters(LogicSearch)["batch"].default if plan.teacher.startswith("logic-search") else 1
+    teacher = {"logic-search": LogicSearch, "small-to-large": SmallToLarge}.get(plan.teacher.partition(":")[0])
+    batch = parameters(teacher)["batch"].default if teacher else 1
     checks = sorted({-(-due // batch) * batch for due in range(0, budget, every)})
     cell = experiment.cell(
         plan.task,

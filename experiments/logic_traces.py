@@ -16,13 +16,15 @@ from teachsim.experiments.logic_results import Result, read_result_file, result_
 from teachsim.experiments.logic_runs import Plan, Preset, cell_of, naming_metric, plan
 
 NAME = "logic-traces"
-RUNS = ("trace", "direct", "taught", "control", "exact")
+DEFAULT_RUNS = ("trace", "direct", "taught", "control", "exact")
+RUNS = (*DEFAULT_RUNS, "growing")
 
 
 def logic_traces(
     preset: Annotated[Preset, typer.Option(help="The sizes of the problems and of the model.")] = "quick",
     run: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help=f"May be repeated. By default all: {', '.join(RUNS)}.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help=f"One of {', '.join(RUNS)}. May be repeated. By default, all but growing."),
     ] = None,
     task: Annotated[
         str | None, typer.Option(metavar="SPEC", help="A logic task in place of the preset's, for all runs but exact.")
@@ -47,7 +49,7 @@ def logic_traces(
     if problems == 0:
         raise InputError("--problems must be at least 1")
     experiment = Experiment(NAME, out or Path("results") / NAME / preset, trains=True)
-    plans = {name: plan(name, preset, task, seed, problems, tests) for name in RUNS if name in (run or RUNS)}
+    plans = {name: plan(name, preset, task, seed, problems, tests) for name in RUNS if name in (run or DEFAULT_RUNS)}
     from_files = {name: read_result_file(experiment.folder / f"{name}.json", plans[name]) for name in plans}
     from_trials = _run_trials({name: plans[name] for name in plans if from_files[name] is None}, seed, experiment)
     results = {name: result for name in plans if (result := from_files[name] or from_trials.get(name))}

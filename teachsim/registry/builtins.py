@@ -86,6 +86,7 @@ TEACHERS = {
     "random-walk": "teachsim.agents.teachers.conformance:RandomWalk",
     "random-wp": "teachsim.agents.teachers.conformance:RandomWp",
     "sampled-counterexample": "teachsim.agents.teachers.sampled:SampledCounterexample",
+    "small-to-large": "teachsim.agents.teachers.small_to_large:SmallToLarge",
     "teaching-set": "teachsim.agents.teachers.teaching_set:TeachingSet",
     "uniform-levels": "teachsim.agents.teachers.curriculum:UniformLevels",
     "level-mixture": "teachsim.agents.teachers.curriculum:LevelMixture",

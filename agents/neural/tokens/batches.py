@@ -25,6 +25,8 @@ class Passes(NamedTuple):
     """All rows fill their pass, and only the last token of each is predicted."""
     may_pack: bool = False
     """On an accelerator, several sequences may share a row. The model must mix tokens by attention alone."""
+    may_use_kernel: bool = False
+    """On one CPU device and in float32, each sequence goes through the gradient kernel by itself, with no padding."""
 
 
 class Pass(NamedTuple):

@@ -22,6 +22,7 @@ from ..runtime import start_jax
 from ..transformer_model import Decoder
 from .batches import Passes, bucket, joined
 from .checkpoints import Checkpoints
+from .cpu_gradient import suits_kernel
 from .hypothesis import DecoderModel
 from .settings import PRESETS, Optimizer, Settings
 from .trainer import State, Trainer
@@ -97,7 +98,7 @@ class LogicTransformer(Learner):
         assert domain.tokens is not None
         self.device = start_jax()
         self.domain, self.vocabulary = domain, Vocabulary(domain.tokens[len(KEYWORDS) :])
-        passes = Passes(4, bucket, may_pack=self.settings.lookback == 0)
+        passes = Passes(4, bucket, may_pack=self.settings.lookback == 0, may_use_kernel=suits_kernel(self.settings))
         self.trainer = Trainer(self.settings, passes, self.dtype, self.settings.width // self.settings.heads)
         seed = int(rng.integers(1 << 62))
         self.state = self.trainer.start(

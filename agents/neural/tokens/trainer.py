@@ -26,6 +26,7 @@ from ..transformer_model import (
     standard_attention,
 )
 from .batches import Pass, Passes, packed_passes, sorted_passes
+from .cpu_gradient import cpu_gradient
 
 Model = Decoder | RecurrentNetwork
 Losses = Callable[[], NDArray[np.float32]]
@@ -67,6 +68,7 @@ class Trainer:
         share = -(-recipe.batch_size // len(devices))
         self._rows = len(devices) * min(share, passes.cpu_rows if on_cpu else _ACCELERATOR_ROWS)
         self._packs = passes.may_pack and not on_cpu
+        self._uses_kernel = passes.may_use_kernel and on_cpu and len(devices) == 1 and self.dtype == "float32"
         self._devices = [device.id for device in devices], devices[0].platform
         if on_cpu:
             _keep_freed_memory()
@@ -98,17 +100,23 @@ class Trainer:
             The next state, and a function that waits for the device and gives each row's greatest loss before the step.
             Sequences that were packed together get the greatest among them.
         """
+        gradient, losses = self._gradient(state.params, tokens, predicted)
+        return _descend(state, gradient, np.float32(self._recipe.rate_at(number)), self._recipe.direction()), losses
+
+    def _gradient(self, params: Any, tokens: NDArray[np.int32], predicted: Mask) -> tuple[Any, Losses]:
+        if self._uses_kernel:
+            gradient, by_row = cpu_gradient(params, tokens, predicted)
+            return gradient, lambda: by_row
         if self._packs:
             passes, row_of = packed_passes(tokens, predicted, len(self._devices[0]))
         else:
             passes, row_of = sorted_passes(tokens, predicted, self._rows, self._passes.width_for)
         options = self._attention, self.dtype, self._passes.last_only
-        share, gradient, losses = np.float32(1 / predicted.sum()), _zeros_like(state.params), []
+        share, gradient, losses = np.float32(1 / predicted.sum()), _zeros_like(params), []
         for rows in jax.device_put(passes, self._sharding("problems")):
-            gradient, greatest = _add_gradient(gradient, state.params, rows, share, *options)
+            gradient, greatest = _add_gradient(gradient, params, rows, share, *options)
             losses.append(greatest)
-        stepped = _descend(state, gradient, np.float32(self._recipe.rate_at(number)), self._recipe.direction())
-        return stepped, lambda: np.concatenate(losses)[row_of]
+        return gradient, lambda: np.concatenate(losses)[row_of]
 
 
 def token_losses(
