@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachsim.core.examples import Mask
+from teachsim.core.exceptions import InputError
 
 from ..transformer_model import Architecture, Decoder, Shape
 from .gradient_kernel import TILE_COLUMNS, TILE_ROWS, Layout, Matrices, Vectors, add_gradient
@@ -20,12 +21,15 @@ _WIDEST = 256
 
 
 def suits_kernel(shape: Shape) -> bool:
+    """Whether the model is small, and each of its products fills whole tiles. The kernel takes no other."""
     sizes = shape.width // shape.heads, shape.mlp_width
     return shape.width <= _WIDEST and not any(size % TILE_COLUMNS for size in sizes)
 
 
 def cpu_gradient(model: Decoder, tokens: NDArray[np.int32], predicted: Mask) -> tuple[Decoder, NDArray[np.float32]]:
     """The gradient of the mean loss of the predicted tokens, and each row's greatest loss."""
+    if not 0 <= tokens.min() <= tokens.max() < model.architecture.vocabulary:  # the kernel checks no bounds
+        raise InputError(f"the model has only the tokens from 0 to {model.architecture.vocabulary - 1}")
     matrices, vectors = _stacked(model)
     transposed = Matrices(*(np.ascontiguousarray(matrix.swapaxes(-1, -2)) for matrix in matrices))
     tokens, shares = (np.pad(rows, [(0, 0), (0, TILE_ROWS)]) for rows in (tokens, predicted / predicted.sum()))
