@@ -15,6 +15,7 @@ INSTALLED_AS = {
     for path in sorted((ROOT / folder).rglob("*.py"))
 }
 TINY_LOGIC = "finite-logic:predicates=2,rules=1"
+TINY_DRAWN_LOGIC = "logic:preset=quick,max_predicates=2,max_rules=1,words=2,search=64"
 TINY_REASONER = "logic-transformer:depth=1,width=32,heads=2,mlp_width=64,batch_size=8"
 """One shape for all tests, so that it is compiled once."""
 TINY_WORD_NETWORKS = {

@@ -116,10 +116,16 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
     assert weights(trained(EXAMPLES, options=options + ",loss=all")).tolist() != expected
     other_traces = replace(EXAMPLES, traces=EXAMPLES.traces[::-1])
     assert weights(trained(other_traces, options=options)).tolist() != expected
-    for path in tmp_path.iterdir():
+    for path in tmp_path.glob("*.safetensors"):
         path.write_bytes(path.read_bytes()[:-9])
     with pytest.warns(UserWarning, match="trained again"):
         assert weights(trained(EXAMPLES, options=options)).tolist() == expected
+
+
+def test_examples_with_more_words_than_the_models_are_refused():
+    wider = teachsim.make_task("finite-logic:predicates=3,rules=1")
+    with pytest.raises(InputError, match="more words than the model's 2"):
+        started().update(wider.examples(["Rules: Facts: red . Query: green ?"]))
 
 
 @pytest.mark.slow
@@ -133,6 +139,9 @@ learner.start(teachsim.Domain(None, tokens=task.tokens), numpy.random.default_rn
 learner.update(task.examples(task.sample(32, numpy.random.default_rng(0), "by-depth")))
 assert len(learner.state.params.embedding.sharding.device_set) == 2
 teachsim.save_learner(learner, {str(tmp_path / "saved")!r})
+suits_the_kernel = build_learner("transformer", task).piece
+suits_the_kernel.start(teachsim.Domain(None, tokens=task.tokens), numpy.random.default_rng(0))
+assert not suits_the_kernel.trainer._uses_kernel
 """
     subprocess.run([sys.executable, "-c", code], env={**os.environ, "JAX_NUM_CPU_DEVICES": "2"}, check=True)
     start, one, two = map(weights, (started(), trained(EXAMPLES), teachsim.load_learner(tmp_path / "saved")))

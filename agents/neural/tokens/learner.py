@@ -2,7 +2,10 @@
 
 import json
 import os
+from copy import copy
 from dataclasses import asdict
+from functools import partial
+from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 import jax
@@ -24,6 +27,8 @@ from .batches import Passes, bucket, joined
 from .checkpoints import Checkpoints
 from .cpu_gradient import suits_kernel
 from .hypothesis import DecoderModel
+from .journalled_model import JournalledModel
+from .resumable import ResumableWeights
 from .settings import PRESETS, Optimizer, Settings
 from .trainer import State, Trainer
 
@@ -101,14 +106,20 @@ class LogicTransformer(Learner):
         passes = Passes(4, bucket, may_pack=self.settings.lookback == 0, may_use_kernel=suits_kernel(self.settings))
         self.trainer = Trainer(self.settings, passes, self.dtype, self.settings.width // self.settings.heads)
         seed = int(rng.integers(1 << 62))
-        self.state = self.trainer.start(
-            Decoder(self.settings.architecture(len(domain.tokens)), np.random.default_rng(seed))
-        )
+        state = self.trainer.start(Decoder(self.settings.architecture(len(domain.tokens)), np.random.default_rng(seed)))
+        self._weights: State | ResumableWeights = state
         self.steps_taken = 0
         self.waiting: TracedExamples | None = None
         """The problems that it has received and not yet trained on."""
-        identity = json.dumps([self.description(), seed, self.device, self.trainer.dtype])
-        self._checkpoints = None if self._folder is None else Checkpoints(self._folder, identity)
+        if self._folder is not None:
+            identity = json.dumps([self.description(), seed, self.device, self.trainer.dtype])
+            checkpoints = Checkpoints(self._folder, partial(self._save, self.vocabulary))
+            self._weights = ResumableWeights(state, identity, checkpoints, self._trained)
+
+    @property
+    def state(self) -> State:
+        """The weights and the optimiser's state."""
+        return self._weights if isinstance(self._weights, State) else self._weights.state()
 
     def description(self) -> dict[str, Any]:
         options = {"mode": self.mode, "loss": self.loss, "dtype": self.dtype}
@@ -117,9 +128,11 @@ class LogicTransformer(Learner):
     def update(self, examples: Examples) -> None:
         if not isinstance(examples, TracedExamples):
             raise InputError("it needs a logic task's own examples, from task.examples(inputs), which carry the traces")
+        if max(examples.inputs.max(initial=0), examples.traces.max(initial=0)) >= len(self.vocabulary.tokens):
+            raise InputError(f"the examples use more words than the model's {len(self.vocabulary.words)}")
         self.waiting = examples if self.waiting is None else self.waiting.followed_by(examples)
         size = self.settings.batch_size
-        if self._checkpoints is None:
+        if self._folder is None:
             self._train(len(self.waiting) // size)
             return
         # Whole stretches only, since a stretch that is already on disk can then be skipped.
@@ -129,11 +142,13 @@ class LogicTransformer(Learner):
     def hypothesis(self) -> DecoderModel:
         if self.waiting is not None:
             self._train(len(self.waiting) // self.settings.batch_size)
-        return DecoderModel(self.state.params, self.vocabulary, self.mode == "trace")
+        if isinstance(self._weights, State):
+            return DecoderModel(self._weights.params, self.vocabulary, self.mode == "trace")
+        return JournalledModel(self._weights, self.vocabulary, self.mode == "trace")
 
     def pack(self) -> tuple[Fields, Arrays]:
         """Return the settings, weights and optimiser state, and the problems that wait for a full batch."""
-        if not hasattr(self, "state"):
+        if not hasattr(self, "_weights"):
             raise InputError("the learner has not been started, so it has no weights; run a trial with it first")
         return {**self.description(), "steps_taken": self.steps_taken}, {
             **named("params", self.state.params),
@@ -149,7 +164,7 @@ class LogicTransformer(Learner):
         learner.start(Domain(None, tokens=tokens), np.random.default_rng(0))
         params, fresh = learner.state
         stored = State(filled("params", params, arrays), stored_optimizer_state(fresh, arrays) or fresh)
-        learner.state, learner.steps_taken = learner.trainer.placed(stored), int(fields["steps_taken"])
+        learner._weights, learner.steps_taken = learner.trainer.placed(stored), int(fields["steps_taken"])
         if len(arrays["waiting"]):
             learner.waiting = _solved(arrays["waiting"], len(tokens))
         return learner
@@ -161,17 +176,25 @@ class LogicTransformer(Learner):
         due, self.waiting = self.waiting[: steps * size], self.waiting[steps * size :]
         self.steps_taken += steps
         outputs = due.traces if self.mode == "trace" else direct_outputs(due.labels)
-        path = self._checkpoints and self._checkpoints.path_after(due.inputs, outputs, size, self.steps_taken)
-        if path and (stored := Checkpoints.load(path)) is not None:
-            self.state = stored.state
-            return
-        for step in range(steps):
+        if isinstance(self._weights, State):
+            self._weights = self._trained(self._weights, first, due.inputs, outputs)
+        else:
+            self._weights = self._weights.after(due.inputs, outputs, size)
+
+    def _trained(self, state: State, first_step: int, prompts: Rows, outputs: Rows) -> State:
+        size = self.settings.batch_size
+        for step in range(len(prompts) // size):
             batch = slice(step * size, (step + 1) * size)
-            tokens, asked = joined(due.inputs[batch], outputs[batch], size, due.inputs.shape[1] + outputs.shape[1])
+            tokens, asked = joined(prompts[batch], outputs[batch], size, prompts.shape[1] + outputs.shape[1])
             is_after = np.arange(tokens.shape[1]) >= (1 if self.loss == "all" else asked[:, None])
-            self.state = self.trainer.step(self.state, first + step, tokens, is_after & (tokens != PAD))[0]
-        if path:
-            save_learner(self, path)
+            state = self.trainer.step(state, first_step + step, tokens, is_after & (tokens != PAD))[0]
+        return state
+
+    def _save(self, vocabulary: Vocabulary, state: State, steps: int, path: Path) -> None:
+        """Write the learner as it was at some step. It may have gone on since, or have been started again."""
+        earlier = copy(self)
+        earlier.vocabulary, earlier._weights, earlier.steps_taken, earlier.waiting = vocabulary, state, steps, None
+        save_learner(earlier, path)
 
 
 def _solved(stored: Rows, n_tokens: int) -> TracedExamples:
