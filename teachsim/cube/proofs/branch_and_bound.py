@@ -16,11 +16,16 @@ from teachsim.cube.proofs.structure import ENUMERATION_LIMIT, Structure
 if TYPE_CHECKING:
     from teachsim.cube.proofs.relu.branching import Search
 
-WORK_LIMIT = 4 * 10**11
-"""Subcubes times weights: some minutes. It is a count and not a time, so verdicts are the same everywhere."""
+WORK_LIMIT = 10**12
+"""Subcubes times the work of one bound: some minutes. It is a count and not a time, so verdicts are the same everywhere."""
 ERROR_LIMIT = 1 << 20
-_INPUTS_FOR_A_SUBCUBE = 512
-"""The kernel enumerates about this many inputs in the time that one bound takes."""
+_INPUTS_FOR_A_SUBCUBE = 256
+"""The kernel enumerates this many inputs in the time of about two bounds, so a search in vain adds half a pass."""
+
+
+def count_work(network: ReluNetwork) -> int:
+    """About what one bound costs, in weights."""
+    return sum(layer.weights.size for layer in network.floats) + 1000
 
 
 class BranchAndBound(Method):
@@ -32,8 +37,8 @@ class BranchAndBound(Method):
         self._task, self._structure, self._network = task, structure, network
         self._found = [np.empty((0, network.n_inputs), np.int8)]
         self._n_found = self._n_close = 0
-        self._n_weights = sum(layer.weights.size for layer in network.floats) + 1000
-        self.node_limit = WORK_LIMIT // self._n_weights
+        self._work = count_work(network)
+        self.node_limit = WORK_LIMIT // self._work
         if network.n_inputs <= ENUMERATION_LIMIT:
             self.node_limit = min(self.node_limit, 2**network.n_inputs // _INPUTS_FOR_A_SUBCUBE)
 
@@ -48,7 +53,7 @@ class BranchAndBound(Method):
             raise Intractable(f"branch and bound gave up after {self.node_limit:,} subcubes")
         if self._n_close > ERROR_LIMIT:
             raise Intractable(f"branch and bound met more than {ERROR_LIMIT:,} errors or close calls")
-        a_second = 10**9 // self._n_weights + 1  # so that Ctrl-C is heard
+        a_second = 10**9 // self._work + 1  # so that Ctrl-C is heard
         inputs = self._search.advance(min(a_second, self.node_limit - self._search.visited), most_inputs)
         self._found.append(inputs[self._task.mistakes(self._network, self._task.examples(inputs))])
         self._n_found += len(self._found[-1])

@@ -16,6 +16,7 @@ from teachsim.cube.proofs.diagrams import Diagrams
 from teachsim.cube.proofs.enumeration import NetworkEnumeration, OneBitEnumeration
 from teachsim.cube.proofs.halves import Halves, cut_of
 from teachsim.cube.proofs.neighbours import Neighbours
+from teachsim.cube.proofs.open_sets import OpenSets
 from teachsim.cube.proofs.rejection import Rejection
 from teachsim.cube.proofs.sat import Sat
 from teachsim.cube.proofs.shortest_paths import ShortestPaths
@@ -58,6 +59,9 @@ def _for_network(task: Target, structure: Structure, network: ReluNetwork) -> It
             yield Rejection(task, network, structure.n_inputs)
         yield BranchAndBound(task, structure, network)
     yield NetworkEnumeration(task, structure, network)
+    if structure.n_inputs > ENUMERATION_LIMIT:
+        yield Sampling(task, network, uniform=True)
+        yield OpenSets(task, structure, network)
 
 
 def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> None:

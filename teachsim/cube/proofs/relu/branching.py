@@ -1,14 +1,13 @@
-"""Branch and bound over a target's diagram, with linear bounds on a ReLU network.
+"""Branch and bound: a search that splits the cube into sets, until a bound shows a ReLU network to be right on each.
 
-A node of the search is a subcube, together with the node of the diagram that its fixed bits lead to. On the
-subcube each ReLU is bounded by a line, so the network is bounded by a linear function of the free bits. The least
-value of that function over the subcube's positives is a shortest path, and likewise for the negatives. A label for
-which the bound clears 0, by more than any rounding error, needs no further look below that node.
+A level of the search is a set of inputs, together with the node of the target's diagram that its leading inputs lead
+to. A label for which the bound clears 0, by more than any rounding error, needs no further look in that set.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from teachsim.core.compiling import any_order
@@ -18,80 +17,73 @@ from teachsim.cube.functions.bits import Bits, random_bits, whole_cube
 from teachsim.cube.functions.diagram import DONT_CARE, OFF, ON, Diagram
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.proofs.relu.audit import require_agreement, with_planted_errors
-from teachsim.cube.proofs.relu.tables import padded
+from teachsim.cube.proofs.relu.bounds import (
+    Layers,
+    Paths,
+    bound_at_centre,
+    inlined,
+    least_change,
+    make_layers,
+    make_paths,
+    spread_ranges,
+)
+from teachsim.cube.proofs.relu.splits import FREE, OPPOSITE, Splits, plan_splits
+from teachsim.cube.proofs.relu.tables import aligned
 
-_PATH_NODES = 2048
-"""With more nodes than this below it, a bound is taken over the whole subcube and not by a shortest path."""
-_FAR = 1e200
 _AUDITED_BITS = 7
+_ARRIVED, _DONE = -1, -2
+_LEVEL = np.dtype([(name, np.int64) for name in ("depth", "node", "n_free", "linked", "unproved", "move")])
+"""``unproved`` has a bit for each label in doubt. ``move`` is the next to take, ``_ARRIVED`` or ``_DONE``."""
 
 
 class _Problem(NamedTuple):
-    first: NDArray[np.float64]  # the first layer's weights, in the diagram's order
-    least_ahead: NDArray[np.float64]  # what the bits from each depth on can add to each first unit
-    most_ahead: NDArray[np.float64]
-    weights: NDArray[np.float64]
-    biases: NDArray[np.float64]
-    widths: NDArray[np.int64]
-    children: NDArray[np.int64]  # nodes are numbered through all layers, and the three terminals come last
-    layer_starts: NDArray[np.int64]
-    reaches: NDArray[np.int64]  # bit 0 if a negative lies below the node, and bit 1 if a positive does
+    splits: Splits
+    layers: Layers
+    paths: Paths
+    radii_ahead: NDArray[np.float64]  # what the inputs from each depth on add to each first unit's radius
     must_exceed: NDArray[np.float64]  # for each label, what the bound on the signed score must clear
+    few_free: int
 
 
 class _Stack(NamedTuple):
-    depth: NDArray[np.int64]
-    sums: NDArray[np.float64]  # the first layer's value on the fixed bits
-    nodes: NDArray[np.int64]
-    unproved: NDArray[np.int64]  # the labels still in doubt, as in `reaches`
-    bits: NDArray[np.int8]  # the branch taken at each depth, or -1 on arrival
+    top: NDArray[np.int64]
+    levels: NDArray[np.void]
+    centres: NDArray[np.float64]  # of the first layer's units, at each level
+    link_radii: NDArray[np.float64]  # what the links add to their radii
+    bits: NDArray[np.int8]  # what the moves so far say of each input, in the diagram's order
 
 
 class Search:
-    """A depth-first search that can be paused. It gives every error, and some close calls that may be none."""
+    """A depth-first search that can be paused. It gives every error, and some close calls that may be none.
 
-    def __init__(self, network: ReluNetwork, diagram: Diagram) -> None:
-        layers = network.floats
-        slack = _slack(network)
-        self._order, n_inputs = list(diagram.order), len(diagram.order)
-        first = np.ascontiguousarray(layers[0].weights[self._order])
-        ahead = np.vstack([first, np.zeros_like(first[:1])])[::-1]
-        starts = np.cumsum([0, *map(len, diagram.layers)])
-        reaches = [np.array([1 << OFF, 1 << ON, 0])]
-        for layer in reversed(diagram.layers):
-            reaches.append(reaches[-1][layer[:, 0]] | reaches[-1][layer[:, 1]])
-        self._problem = _Problem(
-            first,
-            np.minimum(ahead, 0).cumsum(axis=0)[::-1].copy(),
-            np.maximum(ahead, 0).cumsum(axis=0)[::-1].copy(),
-            *padded(layers[1:], np.float64),
-            np.concatenate([layer + start for layer, start in zip(diagram.layers, starts[1:], strict=True)]),
-            starts,
-            np.concatenate(reaches[::-1]),
-            np.array([slack, slack - network.gap]),
-        )
-        levels = n_inputs + 1
-        self._stack = _Stack(
-            np.zeros(1, np.int64),
-            np.tile(layers[0].bias, (levels, 1)),
-            np.zeros(levels, np.int64),
-            np.full(levels, self._problem.reaches[0]),
-            np.full(levels, -1, np.int8),
-        )
+    With ``few_free`` it splits no set that has that many free variables or fewer, and gives such sets instead.
+    """
+
+    def __init__(self, network: ReluNetwork, diagram: Diagram, few_free: int = 0) -> None:
+        layers, slack, n_inputs = network.floats, _slack(network), network.n_inputs
+        splits, paths = plan_splits(layers, diagram), make_paths(diagram)
+        halves = splits.rows[:n_inputs]
+        radii_ahead = aligned(np.abs(np.vstack([halves, 0 * halves[0]]))[::-1].cumsum(axis=0)[::-1])
+        must_exceed = np.array([slack, slack - network.gap])
+        self._problem = _Problem(splits, make_layers(layers), paths, radii_ahead, must_exceed, few_free)
+        levels = np.zeros(n_inputs + 1, _LEVEL)  # each move leaves at least one variable fewer
+        levels[0] = 0, 0, n_inputs, 0, paths.reaches[0] & (1 << OFF | 1 << ON), _ARRIVED
+        centres, link_radii = aligned(np.zeros((2, *radii_ahead.shape)))
+        centres[0] = layers[0].bias + halves.sum(axis=0)
+        self._stack = _Stack(np.zeros(1, np.int64), levels, centres, link_radii, np.zeros(n_inputs, np.int8))
+        self._places = np.argsort(diagram.order)
         self.visited = 0
 
     @property
     def finished(self) -> bool:
-        return bool(self._stack.depth[0] < 0)
+        return bool(self._stack.top[0] < 0)
 
-    def advance(self, most_nodes: int, most_inputs: int) -> Bits:
-        """Go on until either limit, and return the inputs that no bound has cleared."""
-        found = np.empty((most_inputs, len(self._order)), np.int8)
+    def advance(self, most_nodes: int, most_found: int) -> Bits:
+        """Go on until either limit, and return a row for each input, or set, that no bound has cleared."""
+        found = np.empty((most_found, len(self._places)), np.int8)
         n_found, visited = _search(self._problem, self._stack, most_nodes, found)
         self.visited += visited
-        inputs = np.empty_like(found[:n_found])
-        inputs[:, self._order] = found[:n_found]
-        return inputs
+        return found[:n_found].take(self._places, axis=1)
 
 
 def start_search(network: ReluNetwork, diagram: Diagram) -> Search:
@@ -106,7 +98,10 @@ def start_search(network: ReluNetwork, diagram: Diagram) -> Search:
 
 
 def _slack(network: ReluNetwork) -> float:
-    """The bounds chain the same sums of products backwards, and each layer's intervals add their own error."""
+    """The bounds chain the same sums of products backwards, and each layer's ranges add their own error.
+
+    A first unit's centre and radius each take under three roundings for an input, where its value takes one.
+    """
     return 8 * len(network.floats) * error_bounds(network.floats, np.float64)[-1] + 1e-150
 
 
@@ -128,104 +123,56 @@ def _audit(network: ReluNetwork, order: tuple[int, ...]) -> None:
 
 
 @any_order
-def _search(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int, int]:
-    n_inputs, widest = len(problem.first), problem.widths.max()
-    lows, highs = np.empty((len(problem.weights), widest)), np.empty((len(problem.weights), widest))
-    slopes, costs, distances = np.empty((2, widest)), np.empty(n_inputs), np.empty(len(problem.reaches))
-    depth, n_found, visited = stack.depth[0], 0, 0
-    while depth >= 0 and visited < most_nodes and n_found < len(found):
-        if stack.bits[depth] == -1:
+def _search(problem: Any, stack: Any, most_nodes: int, found: Any) -> Any:
+    return _walk(problem, stack, most_nodes, found)
+
+
+@inlined
+def _walk(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int, int]:
+    (rows, moves, onward, unlinking, due), layers, paths, radii_ahead, must_exceed, few_free = problem
+    _, levels, centres, link_radii, bits = stack
+    top, n_found, visited = stack.top[0], 0, 0
+    while top >= 0 and visited < most_nodes and n_found < len(found):
+        here = levels[top]
+        if here.move == _ARRIVED:
             visited += 1
-            _intervals(problem, stack.sums[depth], depth, lows, highs)
+            for j in range(rows.shape[1]):
+                layers.centres[0, j] = centres[top, j]
+                layers.radii[0, j] = radii_ahead[here.depth, j] + link_radii[top, j]
+            spread_ranges(layers)
             for label in range(2):
-                if stack.unproved[depth] >> label & 1:
-                    constant = _linear_bound(problem, stack.sums[depth], depth, label, lows, highs, slopes, costs)
-                    least = _least_cost(problem, depth, stack.nodes[depth], label, costs, distances)
-                    if constant + least > problem.must_exceed[label]:
-                        stack.unproved[depth] ^= 1 << label
-            if depth == n_inputs and stack.unproved[depth]:
-                for place in range(n_inputs):
-                    found[n_found, place] = stack.bits[place]
+                if here.unproved >> label & 1:
+                    at_centre = bound_at_centre(layers, label)
+                    if at_centre + least_change(paths, layers.slopes, rows, here, label) > must_exceed[label]:
+                        here.unproved ^= 1 << label
+            here.move = _DONE
+            if here.unproved and here.n_free > few_free:
+                ready = here.linked & due[here.depth]
+                here.move = unlinking[trailing_zeros(ready)] if ready else onward[here.depth]
+            elif here.unproved:
+                for place in range(len(bits)):
+                    found[n_found, place] = bits[place] if place < here.depth else FREE
                 n_found += 1
-        if depth == n_inputs or stack.unproved[depth] == 0 or stack.bits[depth] == 1:
-            depth -= 1
+        if here.move == _DONE:
+            top -= 1
             continue
-        stack.bits[depth] += 1
-        bit = stack.bits[depth]
-        child = problem.children[stack.nodes[depth], bit]
-        if stack.unproved[depth] & problem.reaches[child]:
-            for j in range(problem.widths[0]):
-                stack.sums[depth + 1, j] = stack.sums[depth, j] + bit * problem.first[depth, j]
-            stack.unproved[depth + 1] = stack.unproved[depth] & problem.reaches[child]
-            depth += 1
-            stack.nodes[depth], stack.bits[depth] = child, -1
-    stack.depth[0] = depth
+        move, node = moves[here.move], here.node
+        here.move = _DONE if move.is_last else here.move + 1
+        bits[move.place] = move.first
+        if move.second >= 0:
+            bits[move.place + 1] = move.second
+        if move.layers > 0:  # a link leads where it does when its first input is 0
+            node = np.int64(paths.children[node, int(move.first == 1)])
+        if move.layers > 1:
+            node = np.int64(paths.children[node, int(move.second == 1 or move.second == OPPOSITE)])
+        unproved = here.unproved & paths.reaches[node]
+        if unproved:
+            top += 1
+            part, row, sign, link = levels[top], move.row, move.sign, move.link
+            part.depth, part.node, part.unproved, part.move = here.depth + move.layers, node, unproved, _ARRIVED
+            part.n_free, part.linked = here.n_free - (1 if link else move.layers), here.linked ^ move.pair
+            for j in range(rows.shape[1]):
+                centres[top, j] = centres[top - 1, j] + sign * rows[row, j]
+                link_radii[top, j] = link_radii[top - 1, j] + link * abs(rows[row, j])
+    stack.top[0] = top
     return n_found, visited
-
-
-@any_order
-def _intervals(problem: Any, sums: Any, depth: int, lows: Any, highs: Any) -> None:
-    """The range of each hidden unit, before its ReLU, on the subcube."""
-    for j in range(problem.widths[0]):
-        lows[0, j] = sums[j] + problem.least_ahead[depth, j]
-        highs[0, j] = sums[j] + problem.most_ahead[depth, j]
-    for layer in range(len(problem.weights) - 1):
-        for unit in range(problem.widths[layer + 1]):
-            low = high = problem.biases[layer, unit]
-            for j in range(problem.widths[layer]):
-                one = problem.weights[layer, unit, j] * max(lows[layer, j], 0.0)
-                other = problem.weights[layer, unit, j] * max(highs[layer, j], 0.0)
-                low += min(one, other)
-                high += max(one, other)
-            lows[layer + 1, unit], highs[layer + 1, unit] = low, high
-
-
-@any_order
-def _linear_bound(
-    problem: Any, sums: Any, depth: int, label: int, lows: Any, highs: Any, slopes: Any, costs: Any
-) -> Any:
-    """A constant, and ``costs`` of the free bits, that add up to at most the score (negated for label 0)."""
-    n_layers, constant = len(problem.weights), 0.0
-    slopes[n_layers % 2, 0] = 1.0 if label else -1.0
-    for layer in range(n_layers - 1, -1, -1):
-        after, here = (layer + 1) % 2, layer % 2
-        for j in range(problem.widths[layer]):
-            slopes[here, j] = 0.0
-        for unit in range(problem.widths[layer + 1]):
-            outgoing = slopes[after, unit]
-            if outgoing != 0.0:
-                constant += outgoing * problem.biases[layer, unit]
-                for j in range(problem.widths[layer]):
-                    slopes[here, j] += outgoing * problem.weights[layer, unit, j]
-        for j in range(problem.widths[layer]):
-            below, above = max(-lows[layer, j], 0.0), max(highs[layer, j], 0.0)
-            slope = slopes[here, j]
-            # For any s from 0 to 1: s z <= relu(z) <= s z + max(s below, (1 - s) above).
-            share = above / (above + below + 1e-300) if slope < 0.0 else 1.0 if above > below else 0.0
-            constant += min(slope, 0.0) * max(share * below, (1.0 - share) * above)
-            slopes[here, j] = slope * share
-    for j in range(problem.widths[0]):
-        constant += slopes[0, j] * sums[j]
-    for place in range(depth, len(problem.first)):
-        cost = 0.0
-        for j in range(problem.widths[0]):
-            cost += slopes[0, j] * problem.first[place, j]
-        costs[place] = cost
-    return constant
-
-
-@any_order
-def _least_cost(problem: Any, depth: int, node: int, label: int, costs: Any, distances: Any) -> Any:
-    starts, n_inputs = problem.layer_starts, len(problem.first)
-    if starts[n_inputs] - starts[depth] > _PATH_NODES:
-        least = 0.0
-        for place in range(depth, n_inputs):
-            least += min(costs[place], 0.0)
-        return least
-    for terminal in range(3):
-        distances[starts[n_inputs] + terminal] = 0.0 if terminal == label else _FAR
-    for layer in range(n_inputs - 1, depth - 1, -1):
-        for here in range(starts[layer], starts[layer + 1]):
-            low, high = problem.children[here, 0], problem.children[here, 1]
-            distances[here] = min(distances[low], distances[high] + costs[layer])
-    return distances[node]
