@@ -57,11 +57,10 @@ def _for_network(task: Target, structure: Structure, network: ReluNetwork) -> It
         yield Sampling(task, network, batches=SEARCH_BATCHES // 4, uniform=True)
         if structure.n_inputs <= ENUMERATION_LIMIT:
             yield Rejection(task, network, structure.n_inputs)
+        else:
+            yield OpenSets(task, structure, network)
         yield BranchAndBound(task, structure, network)
     yield NetworkEnumeration(task, structure, network)
-    if structure.n_inputs > ENUMERATION_LIMIT:
-        yield Sampling(task, network, uniform=True)
-        yield OpenSets(task, structure, network)
 
 
 def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> None:

@@ -3,14 +3,16 @@
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from teachsim.core.examples import Inputs
-from teachsim.core.method import Method, NotOffered
+from teachsim.core.method import NotOffered
 from teachsim.core.sampling import BATCH
-from teachsim.core.target import Target, are_errors
+from teachsim.core.target import Target
 from teachsim.cube.functions.bits import Bits, random_bits
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.proofs.branch_and_bound import count_work
+from teachsim.cube.proofs.rejection import Rejection
 from teachsim.cube.proofs.relu.splits import FREE, OPPOSITE, SAME
 from teachsim.cube.proofs.structure import Structure
 
@@ -18,36 +20,37 @@ _ENOUGH_SETS = 1 << 17
 _MOST_WORK = 2 * 10**10
 _MOST_BYTES = 1 << 27
 _MOST_DRAWS = 1 << 26
+_DRAWS_FOR_AN_ERROR = 128
+"""At these sizes, branch and bound lists an error in about the time of this many draws."""
 
 
-class OpenSets(Method):
+class OpenSets(Rejection):
     """Rejection sampling from the sets that a shallow branch and bound leaves open, which hold every error.
 
     The sets do not overlap, and each input in them is equally likely, so the errors that it returns are uniform.
     """
 
-    name = "sampling"
-
     def __init__(self, task: Target, structure: Structure, network: ReluNetwork) -> None:
-        self._task, self._structure, self._network = task, structure, network
+        super().__init__(task, network, structure.n_inputs)
+        self._structure, self._network = structure, network
 
-    def random(self, n: int, rng: np.random.Generator) -> Inputs:
-        sets, order = self._sets, self._structure.diagram().order
-        if len(sets) == 0:
+    def _draw(self, rng: np.random.Generator) -> Inputs:
+        if len(self._sets) == 0:
             raise NotOffered
-        n_free = (sets == FREE).sum(axis=1)
-        ends = np.cumsum(1 << n_free - n_free.min())  # the sizes differ by a factor of 2 at most
-        found: dict[bytes, Inputs] = {}
-        drawn = 0
-        # It goes on while the rate so far, taken hopefully, would finish in time.
-        while (len(found) + 8) * _MOST_DRAWS > n * drawn and drawn < _MOST_DRAWS:
-            inputs = draw_from(sets[ends.searchsorted(rng.integers(ends[-1], size=BATCH), "right")], order, rng)
-            drawn += BATCH
-            for error in inputs[are_errors(self._task, self._network, inputs)]:
-                found.setdefault(error.tobytes(), error)
-                if len(found) == n:
-                    return np.array(list(found.values()))
-        raise NotOffered
+        ends, _ = self._sizes
+        chosen = ends.searchsorted(rng.integers(ends[-1], size=BATCH), "right")
+        return _one_from_each(self._sets[chosen], self._structure.diagram().order, rng)
+
+    def _cost_of_others(self, rate: float) -> float:
+        ends, unit_bits = self._sizes
+        n_errors = rate * int(ends[-1]) * 2.0 ** min(unit_bits, 100)
+        return min(n_errors * _DRAWS_FOR_AN_ERROR, _MOST_DRAWS)
+
+    @cached_property
+    def _sizes(self) -> tuple[NDArray[np.int64], int]:
+        """The running total of the sets' sizes, and the log of its unit. The sizes differ by a factor of 2 at most."""
+        n_free = (self._sets == FREE).sum(axis=1)
+        return np.cumsum(1 << (n_free - n_free.min())), int(n_free.min())
 
     @cached_property
     def _sets(self) -> Bits:
@@ -68,7 +71,7 @@ class OpenSets(Method):
         return sets
 
 
-def draw_from(sets: Bits, order: tuple[int, ...], rng: np.random.Generator) -> Bits:
+def _one_from_each(sets: Bits, order: tuple[int, ...], rng: np.random.Generator) -> Bits:
     """One uniform input from each set."""
     bits = random_bits(len(sets), len(order), rng)
     before = np.empty(len(order), np.intp)
