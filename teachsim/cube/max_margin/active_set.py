@@ -12,18 +12,23 @@ The inverse of that matrix is kept as integers over its determinant. An example 
 by a term of rank one, in which every division is exact.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from flint import fmpz, fmpz_mat
 from numpy.typing import NDArray
 
 from teachsim.core.examples import Examples
 from teachsim.core.exceptions import InputError
 from teachsim.core.learner import Unrealizable
 from teachsim.cube.functions.linear import linear_from_integers
+from teachsim.cube.max_margin.inverse import Inverse
+
+if TYPE_CHECKING:
+    from teachsim.cube.max_margin.modular import ModularInverse
 
 MAX_INPUTS = 512
+MODULAR_FROM = 200_000
+"""The entries of the inverse times the bits of its determinant, from which loading the modular code pays."""
 
 
 def check_dimension(n_inputs: int) -> None:
@@ -47,8 +52,6 @@ class ActiveSet:
         self._inputs = np.zeros((self._slots, n_inputs), np.int8)
         self._points = np.zeros((self._slots, n_free), np.int64)
         self._signs = [0] * self._slots
-        self._inverse = fmpz_mat(self._slots, self._slots)
-        self._columns = fmpz_mat(n_free, self._slots)  # the points again, for exact products
         self._determinant = 1
         self._coefficients = [0] * self._slots  # b and then a, times the determinant
         self.solution = linear_from_integers([0] * n_inputs + [1])
@@ -74,16 +77,15 @@ class ActiveSet:
             return
         products = [1, *(self._points[1:] @ point).tolist()]
         # Per unit of t, the coefficients fall by sign * rates / determinant.
-        rates = _integers(self._inverse * fmpz_mat(self._slots, 1, products))
-        square = int(point @ point)
-        while True:
-            # The squared distance from the active examples' affine hull, and the margin that is missing.
-            distance = self._determinant * square - _dot(products, rates)
-            shortfall = self._determinant - sign * _dot(products, self._coefficients)
-            leaving = self._first_to_leave(rates, sign, shortfall, distance)
-            if leaving is None:
-                break
-            rates = self._drop(leaving, rates)
+        rates = self._inverse.times(products)
+        # The squared distance from the active examples' affine hull, and the margin that is missing.
+        distance = self._determinant * int(point @ point) - _dot(products, rates)
+        shortfall = self._determinant - sign * _dot(products, self._coefficients)
+        while (leaving := self._first_to_leave(rates, sign, shortfall, distance)) is not None:
+            column = self._inverse.column(leaving)
+            changes = [rates[leaving], sign * self._coefficients[leaving]]
+            distance, shortfall = self._pivoted([distance, shortfall], column[leaving], changes, rates[leaving])
+            rates = self._drop(leaving, column, rates)
         if distance == 0:
             reason = f"no hyperplane {'' if self._tying is None else 'with tied weights '}separates these examples"
             raise Unrealizable(reason, self._certificate(rates, bits, label))
@@ -104,8 +106,10 @@ class ActiveSet:
         return leaving
 
     def _begin(self, bits: NDArray[Any], sign: int) -> None:
-        self._inverse[0, 0] = -int(np.square(self._point(bits)).sum())
-        self._inverse[0, 1] = self._inverse[1, 0] = 1
+        rows = [[0] * self._slots for _ in range(self._slots)]
+        rows[0][0] = -int(np.square(self._point(bits)).sum())
+        rows[0][1] = rows[1][0] = 1
+        self._inverse: Inverse | ModularInverse = Inverse(rows, 1)
         self._coefficients[0] = sign
         self._occupy(1, bits, sign)
 
@@ -116,8 +120,7 @@ class ActiveSet:
         self._pivot_inverse(distance, rates, 1)
         self._occupy(slot, bits, sign)
 
-    def _drop(self, slot: int, rates: list[int]) -> list[int]:
-        column = [int(self._inverse[row, slot]) for row in range(self._slots)]
+    def _drop(self, slot: int, column: list[int], rates: list[int]) -> list[int]:
         rates = self._pivoted(rates, column[slot], column, -rates[slot])
         self._coefficients = self._pivoted(self._coefficients, column[slot], column, -self._coefficients[slot])
         self._pivot_inverse(column[slot], column, -1)
@@ -129,18 +132,16 @@ class ActiveSet:
         return [(old * pivot + change * step) // divisor for old, change in zip(vector, direction, strict=True)]
 
     def _pivot_inverse(self, pivot: int, direction: list[int], sign: int) -> None:
-        column = fmpz_mat(self._slots, 1, direction)
-        scaled = self._inverse if pivot == 1 else self._inverse * fmpz(pivot)
-        updated = scaled + column * (column.transpose() * sign)
-        self._inverse = updated if self._determinant == 1 else updated / fmpz(self._determinant)
+        self._inverse.pivot(pivot, direction, sign)
         self._determinant = pivot
+        if isinstance(self._inverse, Inverse) and self._slots**2 * pivot.bit_length() >= MODULAR_FROM:
+            from teachsim.cube.max_margin.modular import ModularInverse
+
+            self._inverse = ModularInverse([self._inverse.column(slot) for slot in range(self._slots)], pivot)
 
     def _occupy(self, slot: int, bits: NDArray[Any], sign: int) -> None:
-        point = self._point(bits)
-        for index in np.flatnonzero(self._points[slot] != point).tolist():
-            self._columns[index, slot] = int(point[index])
-        self._inputs[slot], self._points[slot], self._signs[slot] = bits, point, sign
-        weights = _integers(self._columns * fmpz_mat(self._slots, 1, self._coefficients))
+        self._inputs[slot], self._points[slot], self._signs[slot] = bits, self._point(bits), sign
+        weights = self._inverse.combine(self._points.T, self._coefficients)
         if self._tying is not None:
             weights = (self._tying @ np.array(weights, object)).tolist()
         self.solution = linear_from_integers([*weights, self._coefficients[0]], self._determinant)
@@ -153,17 +154,6 @@ class ActiveSet:
     def _examples(self, slots: list[int]) -> Examples:
         labels = np.array([self._signs[slot] > 0 for slot in slots], np.int8)
         return Examples(self._inputs[slots], labels)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """FLINT's matrices cannot be copied or pickled as they are."""
-        return {**vars(self), "_inverse": self._inverse.tolist(), "_columns": self._columns.tolist()}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _inverse=fmpz_mat(state["_inverse"]), _columns=fmpz_mat(state["_columns"]))
-
-
-def _integers(column: fmpz_mat) -> list[int]:
-    return list(map(int, column.entries()))
 
 
 def _dot(left: list[int], right: list[int]) -> int:
