@@ -40,15 +40,15 @@ def plot_accuracy(results: dict[str, Result]) -> Axes:
         title="By depth, on RP", xlabel="Depth", ylabel="Accuracy", ylim=(min(0.4, by_depth.get_ylim()[0]), 1.03)
     )
     by_depth.legend(frameon=False, fontsize="small")
-    for run, shift in (("trace", -0.1), ("taught", 0.1)):
-        if run in results:
-            counts = [*(results[run]["tests"][name] for name in _SETS), results[run]["adversarial"]]
-            _points(traces, run, np.arange(len(counts)) + shift, counts, "valid", "")
-            traces.legend(fontsize="small", loc="lower left")
+    checked = [run for run in ("trace", "taught", "growing") if run in results]
+    for place, run in enumerate(checked):
+        counts = [*(results[run]["tests"][name] for name in _SETS), results[run]["adversarial"]]
+        _points(traces, run, np.arange(len(counts)) + 0.2 * (place - (len(checked) - 1) / 2), counts, "valid", "")
+        traces.legend(fontsize="small", loc="lower left")
     traces.set_xticks(range(len(_SETS) + 1), [*_SETS.values(), "adversarial"])
     traces.set(title="Traces that the checker accepts", ylabel="Share of problems", xlim=(-0.5, len(_SETS) + 0.5))
     traces.ticklabel_format(axis="y", useOffset=False)
-    traces.set_visible("trace" in results or "taught" in results)
+    traces.set_visible(bool(checked))
     return by_recipe
 
 

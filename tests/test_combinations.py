@@ -91,6 +91,7 @@ TINY_TEACHERS = {
     "logic-search": "logic-search:batch=8",
     "mix": "mix:teachers=iid/first-counterexample",
     "sampled-counterexample": "sampled-counterexample:epsilon=0.2",
+    "small-to-large": "small-to-large:start=1,probes=4,batch=8",
     **{tester: f"{tester}:max_cost=100" for tester in ("random-walk", "random-wp", "w-method", "wp-method")},
 }
 COSTLY = {"gradient-flow", "logic-transformer", "logistic", "mlp", "sklearn", "soft-margin", "transformer"}
@@ -102,6 +103,7 @@ REASONS = re.compile(
     r"|the domain may have at most 64 inputs"
     r"|probes cannot try all sets"
     r"|it has no teaching set"
+    r"|it needs the task logic"
     r"|does not offer '(bits|classes|words)'; only a passive learner"
 )
 

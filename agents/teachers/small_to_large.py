@@ -36,7 +36,7 @@ class SmallToLarge(Teacher):
     def __init__(
         self,
         start: int = 4,
-        threshold: float = 0.05,
+        threshold: float = 0.25,
         probes: int = 128,
         batch: int = 2000,
         distribution: str = "rp-by-depth",

@@ -1,5 +1,7 @@
 import json
+import re
 import shutil
+from dataclasses import asdict
 
 import pytest
 
@@ -38,6 +40,29 @@ def test_a_result_is_reused_only_for_its_own_settings(cli, tmp_path):
     assert "upgrade" in again()[2]
     path.write_text("[1, 2")
     assert "not a result of this experiment" in again()[2] and path.read_text() == "[1, 2"
+
+
+def test_the_run_growing_is_taught_from_small_to_large_and_is_in_both_plots():
+    from teachsim.experiments.logic_plots import LABELS, plot_accuracy, plot_errors_left
+    from teachsim.experiments.logic_runs import plan
+
+    wanted = plan("growing", "cpu", None, 0, None, None)
+    assert (wanted.teacher, wanted.mode) == ("small-to-large:distribution=rp-by-depth", "trace")
+    results = {"growing": {**json.loads((RESULTS / "logic-cpu" / "taught.json").read_text()), "plan": asdict(wanted)}}
+    for panel in plot_accuracy(results).figure.axes:
+        assert panel.get_visible() and LABELS["growing"] in panel.get_legend_handles_labels()[1]
+    assert plot_errors_left(results).get_legend_handles_labels()[1] == [wanted.teacher]
+
+
+@pytest.mark.slow
+def test_a_short_run_of_growing_is_stored_and_reported(cli, tmp_path):
+    task = "logic:preset=quick,max_predicates=12,max_rules=4,words=12,search=64"
+    options = ("--run", "growing", "--task", task, "--problems", 32, "--tests", 8, "--out", tmp_path)
+    status, printed, _ = cli(*COMMAND, *options)
+    (trial,) = teachsim.load(tmp_path).to_dict("records")
+    assert status == 0 and trial["teacher"].startswith("small-to-large") and trial["teacher_probes"] > 0
+    assert re.search(rf"growing: 32 problems, [\d,]+ tokens, {trial['teacher_probes']:,} probes", printed)
+    assert {"growing.safetensors", "logic-traces.png", "logic-teaching.png"} <= {p.name for p in tmp_path.iterdir()}
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import teachsim
-from helpers import TINY_REASONER, TINY_WORD_NETWORKS, cube
+from helpers import TINY_DRAWN_LOGIC, TINY_REASONER, TINY_WORD_NETWORKS, cube
 from teachsim import Draw, Equivalence, Linear, Membership
 from teachsim.registry.building import build_learner
 from teachsim.registry.catalog import LEARNERS, TEACHERS
@@ -31,6 +31,7 @@ SPECS = {
     "logic-search": ["logic-search:batch=8"],
     "mix": ["mix:teachers=iid/teaching-set/first-counterexample:n=2,shares=3/1/1"],
     "mlp": ["mlp", "mlp:activation=tanh,warm_start=false,batch_size=4"],
+    "small-to-large": [],  # it refuses the small logic task, which is finite; see below
     "soft-margin": ["soft-margin", "soft-margin:penalty=l1"],
     "random-counterexample": ["random-counterexample", "random-counterexample:n=5"],
     "rnn": [TINY_WORD_NETWORKS["rnn"], TINY_WORD_NETWORKS["rnn"] + ",cell=lstm"],
@@ -71,6 +72,10 @@ def test_networks_on_every_output_that_they_offer(spec):
 @pytest.mark.parametrize("spec", specs(TEACHERS))
 def test_every_built_in_teacher(spec):
     check_teacher(spec, learner=TINY_REASONER if spec.startswith("logic") else None)
+
+
+def test_the_teacher_that_grows_its_problems():
+    check_teacher("small-to-large:start=1,threshold=1,probes=4,batch=8", task=TINY_DRAWN_LOGIC, learner=TINY_REASONER)
 
 
 @pytest.mark.parametrize("task", ["tomita:n=6", "addition:base=2,max_length=3", "composition:n=2,k=2"])
