@@ -1,82 +1,53 @@
 """Drawing a ReLU network's errors where they are too rare to meet in the cube, and too many to list."""
 
-from functools import cached_property
-
 import numpy as np
-from numpy.typing import NDArray
 
 from teachsim.core.examples import Inputs
-from teachsim.core.method import NotOffered
-from teachsim.core.sampling import BATCH
-from teachsim.core.target import Target
-from teachsim.cube.functions.bits import Bits, random_bits
+from teachsim.core.method import Method, NotOffered
+from teachsim.core.target import Target, are_errors
 from teachsim.cube.functions.relu import ReluNetwork
-from teachsim.cube.proofs.branch_and_bound import count_work
-from teachsim.cube.proofs.rejection import Rejection
-from teachsim.cube.proofs.relu.splits import FREE, OPPOSITE, SAME
 from teachsim.cube.proofs.structure import Structure
 
-_ENOUGH_SETS = 1 << 17
-_MOST_WORK = 2 * 10**10
-_MOST_BYTES = 1 << 27
-_MOST_DRAWS = 1 << 26
-_DRAWS_FOR_AN_ERROR = 128
-"""At these sizes, branch and bound lists an error in about the time of this many draws."""
+_MOST_INPUTS = 64
+_DRAWS_AT_ONCE = 1 << 21
+_MOST_DRAWS = 1 << 31
+_DRAWS_FOR_A_SET = 48
+"""Making the open sets smaller takes about the time of this many draws for each."""
+_DRAWS_FOR_AN_ERROR = 4000
+"""Listing an error takes about the time of this many draws, with an allowance for the sets' getting smaller."""
 
 
-class OpenSets(Rejection):
+class OpenSets(Method):
     """Rejection sampling from the sets that a shallow branch and bound leaves open, which hold every error.
 
-    The sets do not overlap, and each input in them is equally likely, so the errors that it returns are uniform.
+    Each input in them is equally likely. What it does next depends on how many errors it has met and not on which,
+    so those it returns are uniform. It gives way where listing them all is cheaper.
     """
 
+    name = "sampling"
+
     def __init__(self, task: Target, structure: Structure, network: ReluNetwork) -> None:
-        super().__init__(task, network, structure.n_inputs)
-        self._structure, self._network = structure, network
+        self._task, self._structure, self._network = task, structure, network
 
-    def _draw(self, rng: np.random.Generator) -> Inputs:
-        if len(self._sets) == 0:
+    def random(self, n: int, rng: np.random.Generator) -> Inputs:
+        from teachsim.cube.proofs.relu.frontier import Frontier
+
+        if self._network.n_inputs > _MOST_INPUTS:
             raise NotOffered
-        ends, _ = self._sizes
-        chosen = ends.searchsorted(rng.integers(ends[-1], size=BATCH), "right")
-        return _one_from_each(self._sets[chosen], self._structure.diagram().order, rng)
-
-    def _cost_of_others(self, rate: float) -> float:
-        ends, unit_bits = self._sizes
-        n_errors = rate * int(ends[-1]) * 2.0 ** min(unit_bits, 100)
-        return min(n_errors * _DRAWS_FOR_AN_ERROR, _MOST_DRAWS)
-
-    @cached_property
-    def _sizes(self) -> tuple[NDArray[np.int64], int]:
-        """The running total of the sets' sizes, and the log of its unit. The sizes differ by a factor of 2 at most."""
-        n_free = (self._sets == FREE).sum(axis=1)
-        return np.cumsum(1 << (n_free - n_free.min())), int(n_free.min())
-
-    @cached_property
-    def _sets(self) -> Bits:
-        """It searches deeper and deeper, until the sets are many or a search meets a limit."""
-        from teachsim.cube.proofs.relu.branching import Search, start_search
-
-        network, diagram = self._network, self._structure.diagram()
-        start_search(network, diagram)  # for its checks
-        sets, nodes_left = np.full((1, network.n_inputs), FREE, np.int8), _MOST_WORK // count_work(network)
-        for few_free in range(network.n_inputs - 2, 0, -2):
-            search = Search(network, diagram, few_free)
-            smaller = search.advance(nodes_left, min(8 * len(sets), _MOST_BYTES // network.n_inputs))
-            if not search.finished:
+        frontier = Frontier(self._network, self._structure.diagram())
+        found: dict[bytes, Inputs] = {}
+        drawn, draws_of_each_error = 0, 0.0
+        while drawn < _MOST_DRAWS and frontier.n_sets:
+            suspects = frontier.draw_suspects(_DRAWS_AT_ONCE, rng)
+            for error in suspects[are_errors(self._task, self._network, suspects)]:
+                found.setdefault(error.tobytes(), error)
+                if len(found) == n:
+                    return np.array(list(found.values()))
+            drawn += _DRAWS_AT_ONCE
+            draws_of_each_error += _DRAWS_AT_ONCE / frontier.size
+            n_errors = (len(found) + 3) / draws_of_each_error  # hopeful, so that an unlucky start does not end it
+            while frontier.n_sets * _DRAWS_FOR_A_SET < drawn and frontier.deepen():
+                pass
+            if (n - len(found)) * frontier.size / n_errors > n_errors * _DRAWS_FOR_AN_ERROR:
                 break
-            sets, nodes_left = smaller, nodes_left - search.visited
-            if not 0 < len(sets) < _ENOUGH_SETS:
-                break
-        return sets
-
-
-def _one_from_each(sets: Bits, order: tuple[int, ...], rng: np.random.Generator) -> Bits:
-    """One uniform input from each set."""
-    bits = random_bits(len(sets), len(order), rng)
-    before = np.empty(len(order), np.intp)
-    before[list(order)] = np.roll(order, 1)
-    is_linked = sets >= SAME
-    chosen = (bits & (sets == FREE)) | (is_linked & (bits[:, before] ^ (sets == OPPOSITE)))
-    inputs: Bits = chosen | (sets == 1)
-    return inputs
+        raise NotOffered

@@ -30,7 +30,7 @@ class Rejection(Method):
         found: dict[bytes, Inputs] = {}
         drawn = 0
         while drawn == 0 or self._is_cheapest(n - len(found), len(found), drawn):
-            inputs = self._draw(rng)
+            inputs = random_bits(BATCH, self._n_inputs, rng)
             wrong = are_errors(self._task, self._hypothesis, inputs)
             drawn += BATCH
             for error in inputs[wrong]:
@@ -41,13 +41,5 @@ class Rejection(Method):
 
     def _is_cheapest(self, missing: int, found: int, drawn: int) -> bool:
         rate = (found + 3) / drawn  # hopeful, so that an unlucky start does not end the search
-        others = self._cost_of_others(rate)
+        others = (1 << self._n_inputs) * min(1 / _INPUTS_FOR_A_DRAW, rate * _DRAWS_FOR_AN_ERROR)
         return missing / rate < others and drawn < 2 * others
-
-    def _draw(self, rng: np.random.Generator) -> Inputs:
-        """A batch of inputs, among which every error is equally likely."""
-        return random_bits(BATCH, self._n_inputs, rng)
-
-    def _cost_of_others(self, rate: float) -> float:
-        """The time that the methods after this one would take, in draws, if this share of the draws are errors."""
-        return (1 << self._n_inputs) * min(1 / _INPUTS_FOR_A_DRAW, rate * _DRAWS_FOR_AN_ERROR)

@@ -27,7 +27,7 @@ from teachsim.cube.proofs.relu.bounds import (
     make_paths,
     spread_ranges,
 )
-from teachsim.cube.proofs.relu.splits import FREE, OPPOSITE, Splits, plan_splits
+from teachsim.cube.proofs.relu.splits import FREE, SAME, Splits, plan_splits
 from teachsim.cube.proofs.relu.tables import aligned
 
 _AUDITED_BITS = 7
@@ -50,7 +50,7 @@ class _Stack(NamedTuple):
     levels: NDArray[np.void]
     centres: NDArray[np.float64]  # of the first layer's units, at each level
     link_radii: NDArray[np.float64]  # what the links add to their radii
-    bits: NDArray[np.int8]  # what the moves so far say of each input, in the diagram's order
+    bits: NDArray[np.int8]  # of the inputs that the moves so far have fixed, in the diagram's order
 
 
 class Search:
@@ -150,8 +150,7 @@ def _walk(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int, i
                 ready = here.linked & due[here.depth]
                 here.move = unlinking[trailing_zeros(ready)] if ready else onward[here.depth]
             elif here.unproved:
-                for place in range(len(bits)):
-                    found[n_found, place] = bits[place] if place < here.depth else FREE
+                _describe(problem.splits, here, bits, found[n_found])
                 n_found += 1
         if here.move == _DONE:
             top -= 1
@@ -161,10 +160,10 @@ def _walk(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int, i
         bits[move.place] = move.first
         if move.second >= 0:
             bits[move.place + 1] = move.second
-        if move.layers > 0:  # a link leads where it does when its first input is 0
-            node = np.int64(paths.children[node, int(move.first == 1)])
+        if move.layers > 0:
+            node = np.int64(paths.children[node, move.first])
         if move.layers > 1:
-            node = np.int64(paths.children[node, int(move.second == 1 or move.second == OPPOSITE)])
+            node = np.int64(paths.children[node, move.second])
         unproved = here.unproved & paths.reaches[node]
         if unproved:
             top += 1
@@ -176,3 +175,14 @@ def _walk(problem: Any, stack: Any, most_nodes: int, found: Any) -> tuple[int, i
                 link_radii[top, j] = link_radii[top - 1, j] + link * abs(rows[row, j])
     stack.top[0] = top
     return n_found, visited
+
+
+@inlined
+def _describe(splits: Any, level: Any, bits: Any, row: Any) -> None:
+    for place in range(len(bits)):
+        row[place] = bits[place] if place < level.depth else FREE
+    linked = level.linked
+    while linked:
+        move = splits.moves[splits.unlinking[trailing_zeros(linked)]]
+        row[move.place], row[move.place + 1] = FREE, SAME + move.second
+        linked &= linked - 1

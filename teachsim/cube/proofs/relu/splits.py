@@ -27,8 +27,8 @@ class Move(NamedTuple):
     """One part of a split. The moves of a split follow one another."""
 
     place: int  # of its first input, in the order
-    first: int  # what it says of that input
-    second: int  # and of the next, or -1
+    first: int  # that input's bit; a link stands as its value that starts with 0
+    second: int  # the next input's bit, or -1
     layers: int  # how far it goes down the diagram
     row: int
     sign: int  # the units' centres move by this times the row
@@ -75,7 +75,7 @@ def plan_splits(layers: list[FloatLayer], diagram: Diagram) -> Splits:
         rank, flip = ranks[place], opposed[place]
         link, other = n_inputs + rank, n_inputs + len(ranks) + rank
         sizes[place] += sizes[place + 1]
-        moves.append(Move(place, FREE, SAME + flip, 2, link, 0, 1, 1 << rank, 0))
+        moves.append(Move(place, 0, flip, 2, link, 0, 1, 1 << rank, 0))
         moves += [Move(place, bit, 1 ^ bit ^ flip, 2, other, 2 * bit - 1, 0, 0, bit) for bit in (0, 1)]
         unlinking[rank] = len(moves)
         moves += [Move(place, bit, bit ^ flip, 0, link, 2 * bit - 1, -1, 1 << rank, bit) for bit in (0, 1)]
