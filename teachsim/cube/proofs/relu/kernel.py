@@ -44,26 +44,29 @@ def settle_close_calls(fine: Tables, leading: NDArray[np.float64], proposed: NDA
 
 @any_order
 def _screen(screen: Any, leading: Any, doubts: Any, labels: Any) -> None:
-    order, n_positive, scales, centres, middle, low, radii, signs, bias, slack = screen
-    shifts, floors, reach = np.empty(len(order)), np.empty(len(order), np.int32), radii.sum()
+    order, n_positive, scales, centres, middle, low, radii, signs, bias, reach, slack = screen
+    shifts, floors = np.empty(len(order)), np.empty(len(order), np.int32)
     for block in range(len(leading)):
         for j in range(len(order)):
             shifts[j] = (leading[block, order[j]] + centres[j]) * scales[j]
         for tile in range(len(middle)):
-            offset = bias
+            offset = at_centre = bias
             for j in range(len(floors)):
                 held = max(shifts[j] + middle[tile, j], -radii[j])
                 offset += signs[j] * held
+                at_centre += signs[j] * max(held, 0.0)
                 floors[j] = (np.int32(np.rint(-min(held, radii[j]))) & 0xFFFF) * 0x10001
-            if abs(offset) > reach + slack:  # the low bits cannot change the label
+            if abs(at_centre) > reach + slack:  # the low bits cannot change the label
                 doubts[block, tile] = 0
                 for place in range(TILE):
-                    labels[block, tile, place] = offset > 0
+                    labels[block, tile, place] = at_centre > 0
             else:
+                start = np.rint(offset - at_centre)
+                offset -= start
                 above = np.int16(min(np.ceil(slack - offset), 32_767.0))
                 below = np.int16(max(np.floor(-slack - offset), -32_768.0))
                 row = block * len(middle) + tile
-                doubts[block, tile] = screen_tile(low, floors, n_positive, above, below, labels, row)
+                doubts[block, tile] = screen_tile(low, floors, n_positive, np.int64(start), above, below, labels, row)
 
 
 @any_order

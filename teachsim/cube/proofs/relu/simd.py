@@ -60,9 +60,17 @@ def sum_of_maxima(typing_context: Any, table: Any, floors: Any, weights: Any, n:
 
 @intrinsic
 def screen_tile(
-    typing_context: Any, table: Any, floors: Any, n_positive: Any, above: Any, below: Any, labels: Any, tile: Any
+    typing_context: Any,
+    table: Any,
+    floors: Any,
+    n_positive: Any,
+    start: Any,
+    above: Any,
+    below: Any,
+    labels: Any,
+    tile: Any,
 ) -> Any:
-    """Sum ``maximum(table[j], floors[j])`` in int16, with a minus from ``n_positive`` on.
+    """Add each ``maximum(table[j], floors[j])`` to ``start``, modulo 2^16, with a minus from ``n_positive`` on.
 
     The tile's labels become 1 over ``above``, 0 under ``below`` and ``UNSURE`` between. Returns how many are unsure.
     Each floor is an int32 that holds its int16 twice, since 32 bits are spread by the load itself.
@@ -72,7 +80,7 @@ def screen_tile(
         short, index, size = ir.IntType(16), ir.IntType(32), ir.IntType(64)
         vector, marks = ir.VectorType(short, 2 * _LANES), ir.VectorType(ir.IntType(8), 2 * _LANES)
         rows, floor_array, out = (
-            context.make_array(signature.args[at])(context, builder, arguments[at]) for at in (0, 1, 5)
+            context.make_array(signature.args[at])(context, builder, arguments[at]) for at in (0, 1, 6)
         )
 
         def spread(value: Any) -> Any:
@@ -85,12 +93,12 @@ def screen_tile(
             return builder.bitcast(builder.gep(array.data, [place]), kind.as_pointer())
 
         offsets = range(0, TILE, 2 * _LANES)
-        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in offsets]
-        for start, stop, combine in (
+        sums = [cgutils.alloca_once_value(builder, spread(builder.trunc(arguments[3], short))) for _ in offsets]
+        for first, stop, combine in (
             (size(0), arguments[2], builder.add),
             (arguments[2], floor_array.nitems, builder.sub),
         ):
-            with cgutils.for_range(builder, stop, start) as loop:
+            with cgutils.for_range(builder, stop, first) as loop:
                 floor = spread(builder.load(builder.gep(floor_array.data, [loop.index])))
                 for total, offset in zip(sums, offsets, strict=True):
                     values = builder.load(pointer(rows, loop.index, offset, vector), align=2)
@@ -98,11 +106,11 @@ def screen_tile(
                     builder.store(combine(builder.load(total), larger), total)
         count = index(0)
         for total, offset in zip(sums, offsets, strict=True):
-            one = builder.icmp_signed(">", builder.load(total), spread(arguments[3]))
-            unsure = builder.not_(builder.or_(one, builder.icmp_signed("<", builder.load(total), spread(arguments[4]))))
+            one = builder.icmp_signed(">", builder.load(total), spread(arguments[4]))
+            unsure = builder.not_(builder.or_(one, builder.icmp_signed("<", builder.load(total), spread(arguments[5]))))
             found = builder.select(unsure, marks([UNSURE] * marks.count), builder.zext(one, marks))
-            builder.store(found, pointer(out, arguments[6], offset, marks), align=1)
+            builder.store(found, pointer(out, arguments[7], offset, marks), align=1)
             count = builder.add(count, builder.ctpop(builder.bitcast(unsure, index)))
         return count
 
-    return types.int32(table, floors, types.int64, types.int16, types.int16, labels, types.int64), generate
+    return types.int32(table, floors, types.int64, types.int64, types.int16, types.int16, labels, types.int64), generate
