@@ -15,7 +15,7 @@ from teachsim.analysis.samples_plot import plot_samples
 from teachsim.analysis.sizes import Reference
 from teachsim.analysis.table import samples_table
 from teachsim.cli.experiment import Experiment, Jobs, Out, run_experiment
-from teachsim.cli.presets import expanded
+from teachsim.cli.presets import Preset, expanded
 from teachsim.cli.support import Budget, Plugins
 from teachsim.core.specs import Spec
 from teachsim.registry.building import depends_on_seed
@@ -25,9 +25,13 @@ from teachsim.sweeps.cells import Cell
 
 NAME = "equivalence-queries"
 TASKS = ["comparator:m=2..10"]
+FULL_TASKS = [*TASKS, "comparator:m=12", "comparator:m=16", "comparator:m=20"]
 DEFAULT_LEARNERS = ["max-margin"]
 DEFAULT_TEACHERS = ["iid", "first-counterexample", "random-counterexample", "worst-counterexample", "teaching-set"]
 SEEDS = 15
+FULL_BUDGET = 10**30
+"""Of max-margin under ``iid`` in the full preset. With so large a budget, the draws that change nothing are skipped."""
+_TOO_MANY_ROUNDS = {summary.Cell(task, "max-margin", "first-counterexample") for task in FULL_TASKS[-2:]}
 SECONDS_FOR_A_CELL = 15.0
 SECONDS_FOR_A_TRIAL = 60.0
 _USE_NO_RANDOMNESS = {"max-margin", "soft-margin", "teaching-set"} | {
@@ -56,15 +60,15 @@ def equivalence_queries(
     out: Out = Path("results") / NAME,
     plugins: Plugins = None,
     jobs: Jobs = None,
+    preset: Preset = "quick",
 ) -> None:
     """Count the samples until a learner is proved exact, for each teacher. Exits with 1 if a trial fails."""
     load_plugins(plugins)
     experiment = Experiment(NAME, out, jobs)
-    cells, refused = _cells(
-        experiment, expanded(task or TASKS), expanded(learner or ()), expanded(teacher or ()), budget
-    )
+    tasks = expanded(task or (FULL_TASKS if preset == "full" else TASKS))
+    cells, refused = _cells(experiment, tasks, expanded(learner or ()), expanded(teacher or ()), budget, preset)
     # Nobody asked for a default teacher on a task where it is hopeless, so it does not get all day.
-    time_limit = SECONDS_FOR_A_TRIAL if task and not teacher and budget is None else None
+    time_limit = SECONDS_FOR_A_TRIAL if task and not teacher and budget is None and preset == "quick" else None
     frame = experiment.run([(cell, range(seeds or 1)) for cell in cells], time_limit)
     if seeds is None:
         frame = experiment.run([(cell, range(_seeds_worth_running(cell, frame))) for cell in cells], time_limit)
@@ -83,7 +87,12 @@ def _with_plugins(specs: list[str], catalog: Catalog) -> list[str]:
 
 
 def _cells(
-    experiment: Experiment, tasks: list[str], learners: list[str], teachers: list[str], budget: int | None
+    experiment: Experiment,
+    tasks: list[str],
+    learners: list[str],
+    teachers: list[str],
+    budget: int | None,
+    preset: Preset,
 ) -> tuple[list[Cell], dict[summary.Cell, str]]:
     """The cells that can run, and why the others cannot. What the user asked for by name must be able to run."""
     all_learners = _with_plugins(learners or DEFAULT_LEARNERS, LEARNERS)
@@ -93,8 +102,12 @@ def _cells(
     for task, learner in itertools.product(tasks, all_learners):
         row = [summary.Cell(task, learner, teacher) for teacher in all_teachers]
         for names in row:
+            is_default = preset == "full" and budget is None
+            if is_default and not teachers and names in _TOO_MANY_ROUNDS:
+                continue
+            skips = is_default and names[1:] == ("max-margin", "iid")
             try:
-                cells.append(experiment.cell(*names, budget=budget))
+                cells.append(experiment.cell(*names, budget=FULL_BUDGET if skips else budget))
             except InputError as error:
                 if learner in required and names.teacher in teachers:
                     raise
@@ -115,7 +128,7 @@ def _seeds_worth_running(cell: Cell, pilot: pd.DataFrame) -> int:
     if first.empty or first["outcome"].iloc[0] == "error" or _ignores_the_seed(cell):
         return 1
     most = 3 if first["outcome"].iloc[0] == "budget" else SEEDS
-    if summary.Cell(*names) in itertools.product(expanded(TASKS), DEFAULT_LEARNERS, DEFAULT_TEACHERS):
+    if summary.Cell(*names) in itertools.product(expanded(FULL_TASKS), DEFAULT_LEARNERS, DEFAULT_TEACHERS):
         return most  # the headline figures must not depend on how busy the machine is
     return max(1, min(most, int(SECONDS_FOR_A_CELL / first["seconds"].iloc[0])))
 

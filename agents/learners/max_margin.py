@@ -27,7 +27,7 @@ class MaxMargin(Learner):
     """
 
     needs = frozenset({"cube"})
-    offers = frozenset({"linear", "scores"})
+    offers = frozenset({"linear", "margin-driven", "scores"})
 
     def __init__(
         self, solver: Literal["exact", "cvxpy"] = "exact", backend: str | None = None, tied: Tied = False

@@ -1,6 +1,6 @@
 """The task: a target function, its domain and its input distributions."""
 
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import islice
@@ -17,7 +17,7 @@ from teachsim.core.enumeration import Enumeration
 from teachsim.core.examples import Examples, History, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, Intractable, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, Predictor, outputs_of
-from teachsim.core.learner import Domain
+from teachsim.core.learner import Domain, Learner
 from teachsim.core.limited import LimitedVerifier
 from teachsim.core.method import Method
 from teachsim.core.pictures import Layout, Picture
@@ -100,6 +100,25 @@ class Task(Target):
     def error_distribution(self, hypothesis: Hypothesis, errors: Verifier, name: str) -> tuple[Fraction, Sampler]:
         """The exact chance that a draw from a distribution is an error, and a way to draw one that is."""
         raise Intractable("the errors of this hypothesis cannot be counted")
+
+    def decisive_draws(
+        self, learner: Learner, name: str, most: int, rng: np.random.Generator
+    ) -> Iterator[tuple[int, Inputs]]:
+        """Find the random draws that can move a margin-driven learner, without making the others.
+
+        Args:
+            learner: The learner, which is left as it is.
+            name: The name of the distribution.
+            most: How many draws to look ahead. Later ones may be given too.
+            rng: The source of the draws.
+
+        Returns:
+            Pairs of a number of draws that change nothing, and the one input that comes after them.
+
+        Raises:
+            Intractable: If the task cannot do this.
+        """
+        raise Intractable("the task cannot draw inputs by their margin")
 
     def counting_cost(self, hypothesis: Hypothesis) -> int:
         """How many times more ``error_distribution`` costs for this hypothesis than for a small one."""

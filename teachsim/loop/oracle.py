@@ -1,5 +1,6 @@
 """The only way from a learner to a label, and the only place that counts."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,7 +9,8 @@ import numpy as np
 from teachsim.core.examples import Examples, Inputs, Mask
 from teachsim.core.exceptions import InputError
 from teachsim.core.hypothesis import Hypothesis
-from teachsim.core.task import Sampler, Task
+from teachsim.core.learner import Learner
+from teachsim.core.task import Task
 from teachsim.core.teacher import StreamTeacher
 from teachsim.core.verifier import Verifier
 from teachsim.loop.blame import Blame
@@ -80,19 +82,27 @@ class Oracle:
         self.counts.draws += len(examples)
         return self._kept(examples)
 
-    def wait_for_error(self, hypothesis: Hypothesis, errors: Verifier) -> Sampler:
+    def wait_for_error(self, hypothesis: Hypothesis, errors: Verifier) -> Callable[[], Inputs]:
         """Count, without making them, the draws before the next error, or all that the budget has left.
 
-        Raises ``Intractable``, with nothing counted, if the errors cannot be.
+        Returns a function that draws that error. Raises ``Intractable``, with nothing counted, if the errors cannot be.
         """
         chance, sampler = self._task.error_distribution(hypothesis, errors, self._distribution)
-        skipped = min(failures_before_success(chance, self._rng), self.remaining) if chance else self.remaining
-        self.counts.draws += skipped
-        self.history = None  # it would have a hole
-        return sampler
+        self.skip(failures_before_success(chance, self._rng) if chance else self.remaining)
+        return partial(sampler, self._rng)
 
-    def draw_from(self, sampler: Sampler) -> Examples:
-        examples = self.label(sampler(self._rng))
+    def decisive_draws(self, learner: Learner) -> Iterator[tuple[int, Inputs]]:
+        """The coming draws that can move the learner, each after a number of others. Nothing is counted yet."""
+        return self._task.decisive_draws(learner, self._distribution, self.remaining, self._rng)
+
+    def skip(self, n: int) -> None:
+        """Count draws that are never made."""
+        self.counts.draws += min(n, self.remaining)
+        self.history = None  # it would have a hole
+
+    def draw_given(self, inputs: Inputs) -> Examples:
+        """Count and label the draw that ends a skip."""
+        examples = self.label(inputs)
         self.counts.draws += len(examples)
         return examples
 

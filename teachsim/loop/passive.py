@@ -1,6 +1,9 @@
 """The steps of a trial whose learner takes what it is given."""
 
+from collections.abc import Callable, Iterator
 from functools import partial
+
+import numpy as np
 
 from teachsim.core.examples import Examples, Inputs
 from teachsim.core.exceptions import Intractable
@@ -28,7 +31,9 @@ class PassiveTrial(Trial):
         self._next_check = self._changed_at = 0
         self.last_shown: Examples | None = None
         """The teacher's latest batch, as far as the budget allowed."""
-        self._may_skip = setup.skips
+        self._skips = setup.skips
+        self._decisive: Iterator[tuple[int, Inputs]] | None = None
+        """Once a margin-driven learner has skipped a draw, all its later draws must come from here."""
         self._every_example = setup.schedule == Every()
         # Until a teacher has had a round, only its declaration says whether hypotheses are submitted to it.
         self._submitting = setup.teacher.piece.answers_equivalence
@@ -45,6 +50,8 @@ class PassiveTrial(Trial):
     def _step(self) -> None:
         if not self._has_started:
             self._start()
+        elif self._decisive is not None:
+            self._next_decisive_draw(self._decisive)
         elif isinstance(self.setup.teacher.piece, StreamTeacher):
             self._stream_round()
         else:
@@ -80,8 +87,8 @@ class PassiveTrial(Trial):
 
     def _stream_round(self) -> None:
         if self._every_example and self._skip_harmless_draws():
-            if self._may_skip and self.outcome is None:
-                self._skip_to_next_mistake()
+            if self._skips and self.outcome is None:
+                self._skip_ahead()
             return
         self._changed_at = self.samples
         self._take_draws(self.oracle.draw(self._next_check - self.samples), rounds=int(self.learner_at_rest))
@@ -102,28 +109,42 @@ class PassiveTrial(Trial):
             self._scheduled_check()
         return harmless == len(upcoming)
 
-    def _skip_to_next_mistake(self) -> None:
-        hypothesis = self.watcher.hypothesis
+    def _skip_ahead(self) -> None:
+        """After a long wait, go straight to the next draw that matters."""
+        hypothesis, before = self.watcher.hypothesis, self.samples
         assert hypothesis is not None
-        if self.samples - self._changed_at < patience(self.setup.task.piece.counting_cost(hypothesis)):
+        by_margin = self._skips == "margin-driven"
+        if before - self._changed_at < patience(1 if by_margin else self.setup.task.piece.counting_cost(hypothesis)):
             return
-        before = self.samples
         with self._verifier_at_work:
             try:
-                sampler = self.oracle.wait_for_error(hypothesis, self.watcher.errors)
+                if by_margin:
+                    self._decisive = self.oracle.decisive_draws(self._learner)
+                    return
+                next_error = self.oracle.wait_for_error(hypothesis, self.watcher.errors)
             except Intractable as limit:
                 if self.oracle.remaining > _MOST_PLAIN_DRAWS:
                     raise Intractable(f"{limit}, so draws cannot be skipped; give a smaller budget") from None
-                self._may_skip = False
+                self._skips = None
                 return
-        self.rounds += self.samples - before
+        self._draw_after_skip(before, next_error)
+
+    def _next_decisive_draw(self, decisive: Iterator[tuple[int, Inputs]]) -> None:
+        before, self._phase = self.samples, "skipping draws"
+        with self._verifier_at_work:
+            skipped, inputs = next(decisive, (self.oracle.remaining, np.empty(0)))
+        self.oracle.skip(skipped)
+        self._draw_after_skip(before, lambda: inputs)
+
+    def _draw_after_skip(self, skipped_from: int, draw: Callable[[], Inputs]) -> None:
+        self.rounds += self.samples - skipped_from
         self._pass_checkpoints()
         self._scheduled_check()
         if self.outcome is None:
             with self._verifier_at_work:
-                mistake = self.oracle.draw_from(sampler)
+                example = self.oracle.draw_given(draw())
             self._changed_at = self.samples
-            self._take_draws(mistake, rounds=1)
+            self._take_draws(example, rounds=1)
             self._refit()
 
     def _take_draws(self, examples: Examples, rounds: int) -> None:

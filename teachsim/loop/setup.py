@@ -1,9 +1,10 @@
 """Everything that is settled, or refused, before a trial starts."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from teachsim.registry.building import Named, build_learner, build_task, build_t
 
 STOPS = ("first-exact", "budget")
 MAX_CHECKPOINTS = 100_000
+PLAIN_DRAWS = 10_000_000
+"""The default budget of a cheap learner. Within it, a margin-driven learner is given every draw."""
 _STREAMS = ("task", "learner", "teacher", "draws", "metrics")
 _DEFAULTS = Options()
 
@@ -45,8 +48,8 @@ class Setup:
     schedule: Schedule
     checkpoints: Grid | None
     metrics: Metrics
-    skips: bool
-    """Whether long waits for the next mistake may be skipped."""
+    skips: Literal["mistake-driven", "margin-driven"] | None
+    """What the learner offers that lets long waits for a draw be skipped, if they may be."""
 
 
 def prepare(
@@ -82,12 +85,15 @@ def prepare(
     growing = named_teacher.piece.growing_batches if isinstance(pupil, Learner) else None
     schedule = _choose_schedule(pupil, stream, growing if options.schedule is None else options.schedule)
     may_skip = isinstance(named_teacher.piece, StreamTeacher) and named_teacher.piece.skip
-    skips = may_skip and "mistake-driven" in pupil.offers and schedule == Every() and not options.transcript
+    may_skip = may_skip and schedule == Every() and not options.transcript
+    by_mistakes = may_skip and "mistake-driven" in pupil.offers
     budget = (
-        _default_budget(pupil, stream or bool(growing), skips)
+        _default_budget(pupil, stream or bool(growing), by_mistakes)
         if options.budget is None
         else as_count(options.budget, "the budget")
     )
+    metrics = Metrics(options.metrics, partial(random_stream, seed, "metrics"))
+    by_margin = may_skip and budget > PLAIN_DRAWS and _is_margin_driven(pupil) and not metrics.observes
     return Setup(
         named_task,
         named_learner,
@@ -98,9 +104,16 @@ def prepare(
         budget,
         schedule,
         _checkpoint_grid(options.checkpoints, budget),
-        Metrics(options.metrics, partial(random_stream, seed, "metrics")),
-        skips,
+        metrics,
+        "mistake-driven" if by_mistakes else "margin-driven" if by_margin else None,
     )
+
+
+def _is_margin_driven(learner: BaseLearner) -> bool:
+    """A subclass must say so itself, since it may count its examples, forget some, or fit them in another way."""
+    declared = vars(type(learner)).get("offers")
+    is_declared = isinstance(declared, Collection) and "margin-driven" in declared
+    return is_declared and isinstance(learner, Learner) and learner.cheap and learner.copyable
 
 
 def _check_pairing(task: Named[Task], learner: Named[BaseLearner], teacher: Named[Teacher], domain: Domain) -> None:
@@ -157,7 +170,7 @@ def _default_budget(learner: BaseLearner, stream: bool, skips: bool) -> int:
     if skips and "few-mistakes" in learner.offers:
         return 10**18  # the draws between its mistakes are skipped
     if stream:
-        return 10_000_000 if learner.cheap else 100_000
+        return PLAIN_DRAWS if learner.cheap else 100_000
     return 20_000 if learner.cheap else 2_000
 
 

@@ -27,8 +27,10 @@ if TYPE_CHECKING:
     from teachsim.cube.max_margin.modular import ModularInverse
 
 MAX_INPUTS = 512
-MODULAR_FROM = 200_000
-"""The entries of the inverse times the bits of its determinant, from which loading the modular code pays."""
+MODULAR_FROM = 25_000
+"""The entries of the inverse times the bits of its determinant, from which a modular update is the faster one."""
+MODULAR_AFTER = 20_000_000
+"""That product, summed over such pivots. By then FLINT has taken about as long as loading the modular code does."""
 
 
 def check_dimension(n_inputs: int) -> None:
@@ -52,7 +54,7 @@ class ActiveSet:
         self._inputs = np.zeros((self._slots, n_inputs), np.int8)
         self._points = np.zeros((self._slots, n_free), np.int64)
         self._signs = [0] * self._slots
-        self._determinant = 1
+        self._determinant, self._slow_work = 1, 0
         self._coefficients = [0] * self._slots  # b and then a, times the determinant
         self.solution = linear_from_integers([0] * n_inputs + [1])
 
@@ -134,7 +136,9 @@ class ActiveSet:
     def _pivot_inverse(self, pivot: int, direction: list[int], sign: int) -> None:
         self._inverse.pivot(pivot, direction, sign)
         self._determinant = pivot
-        if isinstance(self._inverse, Inverse) and self._slots**2 * pivot.bit_length() >= MODULAR_FROM:
+        if (size := self._slots**2 * pivot.bit_length()) >= MODULAR_FROM:
+            self._slow_work += size
+        if self._slow_work >= MODULAR_AFTER and isinstance(self._inverse, Inverse):
             from teachsim.cube.max_margin.modular import ModularInverse
 
             self._inverse = ModularInverse([self._inverse.column(slot) for slot in range(self._slots)], pivot)

@@ -126,7 +126,7 @@ def _carried(sums: Any) -> Any:
     """The digits with every carry made, and with half of their range added so that no integer is negative."""
     digits = np.empty(sums.shape, np.uint16)
     for row in range(len(sums)):
-        carry = 0
+        carry = np.int64(0)
         for place in range(sums.shape[1] - 1, -1, -1):
             carry += np.int64(sums[row, place])
             digits[row, place] = carry & 0xFFFF

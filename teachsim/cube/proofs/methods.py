@@ -12,6 +12,7 @@ from teachsim.cube.functions.linear import Linear
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.proofs.blocks import BLOCK_BITS
 from teachsim.cube.proofs.branch_and_bound import BranchAndBound
+from teachsim.cube.proofs.cheap_paths import check_paths
 from teachsim.cube.proofs.diagrams import Diagrams
 from teachsim.cube.proofs.enumeration import NetworkEnumeration, OneBitEnumeration
 from teachsim.cube.proofs.halves import Halves, cut_of
@@ -19,7 +20,7 @@ from teachsim.cube.proofs.neighbours import Neighbours
 from teachsim.cube.proofs.open_sets import OpenSets
 from teachsim.cube.proofs.rejection import Rejection
 from teachsim.cube.proofs.sat import Sat
-from teachsim.cube.proofs.shortest_paths import ShortestPaths
+from teachsim.cube.proofs.shortest_paths import RoundedPaths, ShortestPaths
 from teachsim.cube.proofs.structure import ENUMERATION_LIMIT, Structure
 
 _SAT_FROM, _SEARCH_FROM, _BRANCH_FROM = 23, 19, 25
@@ -42,6 +43,8 @@ def _for_others(task: Target, structure: Structure, hypothesis: Hypothesis) -> I
     if structure.n_inputs > BLOCK_BITS:
         yield Sampling(task, hypothesis, batches=1, uniform=True)
     if isinstance(hypothesis, Linear):
+        if structure.n_inputs > ENUMERATION_LIMIT:
+            yield RoundedPaths(structure, hypothesis)
         yield Halves(structure, hypothesis)
         yield Diagrams(structure, hypothesis)
     if structure.n_inputs >= _SAT_FROM and isinstance(hypothesis, Formula | Linear):
@@ -76,6 +79,8 @@ def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> Non
             raise Intractable("the learner does not offer 'linear' or 'formula' hypotheses")
         elif order in ("first", "worst"):
             structure.diagram()
+        elif order == "random":
+            _check_random(structure)
         else:
             cut_of(structure)
     except Intractable as limit:
@@ -83,3 +88,11 @@ def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> Non
             f"{order} counterexamples cannot be found exactly among {structure.n_inputs} inputs "
             f"(enumeration stops at {ENUMERATION_LIMIT}, and {limit})"
         ) from None
+
+
+def _check_random(structure: Structure) -> None:
+    try:
+        cut_of(structure)
+    except Intractable:
+        for paths in structure.class_paths():
+            check_paths(paths)

@@ -1,13 +1,17 @@
 """The errors of a halfspace, from shortest paths in the target's diagram. Nothing is enumerated."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from functools import cached_property
 from itertools import islice
+
+import numpy as np
 
 from teachsim.core.examples import Inputs
 from teachsim.core.method import Method
 from teachsim.cube.functions.bits import from_indices
 from teachsim.cube.functions.linear import Linear
+from teachsim.cube.proofs.cheap_paths import CheapPaths, Proposals
 from teachsim.cube.proofs.paths import ClassPaths
 from teachsim.cube.proofs.structure import Structure
 
@@ -83,3 +87,23 @@ class ShortestPaths(Method):
                 yield prefix
             else:
                 pending += [(length + 1, 2 * prefix + bit, sides) for bit in (1, 0)]
+
+
+class RoundedPaths(Method):
+    """Uniform errors of a halfspace, however many there are. They are drawn without being counted."""
+
+    name = "rounded-paths"
+
+    def __init__(self, structure: Structure, linear: Linear) -> None:
+        self._structure, self._linear = structure, linear
+
+    def random(self, n: int, rng: np.random.Generator) -> Inputs:
+        # With few errors, different ones are slow to come by chance, and there may not be enough.
+        if n > 1 and len(few := ShortestPaths(self._structure, self._linear).worst(2 * n)) < 2 * n:
+            return rng.permutation(few)[:n]
+        sides = [_Side(paths, self._linear, label) for label, paths in enumerate(self._structure.class_paths())]
+        proposals = Proposals([(Fraction(1), CheapPaths(side.paths, side.costs, side.limit)) for side in sides])
+        found: dict[bytes, Inputs] = {}
+        while len(found) < n and (error := proposals.draw(rng)) is not None:
+            found[error.tobytes()] = error
+        return np.concatenate([from_indices([], self._linear.n_inputs), *found.values()])

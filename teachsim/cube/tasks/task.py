@@ -1,6 +1,6 @@
 """Tasks on the hypercube."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import Any
@@ -13,12 +13,13 @@ from teachsim.core.bit_vectors import check_order
 from teachsim.core.examples import Examples, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, Intractable
 from teachsim.core.hypothesis import Hypothesis, NamedInputs, as_hypothesis, predictions
+from teachsim.core.learner import Learner
 from teachsim.core.method import REGISTERED, Method
 from teachsim.core.names import Names, check_positions, checked_names
 from teachsim.core.pictures import Picture
 from teachsim.core.spaces import BIT, Space
 from teachsim.core.task import Sampler, Task
-from teachsim.core.verifier import Verifier
+from teachsim.core.verifier import Verifier, is_ours
 from teachsim.cube.distributions.distribution import Distribution, sample_product
 from teachsim.cube.distributions.levels import MOST_LISTED_INPUTS, ListedLevels, bands, given_levels
 from teachsim.cube.distributions.naming import DISTRIBUTIONS, named_distribution, product_odds, support_diagram
@@ -30,9 +31,12 @@ from teachsim.cube.functions.halfspace_diagram import heaviest_first
 from teachsim.cube.functions.linear import Linear
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.max_margin.active_set import check_dimension
+from teachsim.cube.max_margin.arrivals import Region, decisive_draws
 from teachsim.cube.max_margin.boundary import boundary
 from teachsim.cube.pictures import structure_of
 from teachsim.cube.proofs.methods import check_reach, methods_for
+from teachsim.cube.proofs.paths import both_classes
+from teachsim.cube.proofs.shortest_paths import RoundedPaths
 from teachsim.cube.proofs.structure import Structure
 from teachsim.cube.tasks.base import BitInputs
 from teachsim.cube.tasks.matching import as_given, leaves_open, places_by_name, rewired, wrong_where_open
@@ -146,14 +150,32 @@ class CubeTask(BitInputs):
         return self.structure.derived("levels", build)
 
     def error_distribution(self, hypothesis: Hypothesis, errors: Verifier, name: str) -> tuple[Fraction, Sampler]:
-        if not isinstance(hypothesis, Linear | Formula):
+        if not isinstance(hypothesis, Linear | Formula) or not is_ours(self.sample):
             return super().error_distribution(hypothesis, errors, name)
         if name == "uniform":
-            return errors.mass(), lambda rng: errors.counterexamples(1, "random", rng)
+            # The method that has counted the errors draws one at no further cost.
+            counting = Verifier(self, hypothesis, [m for m in errors.methods if not isinstance(m, RoundedPaths)])
+            return counting.mass(), lambda rng: counting.counterexamples(1, "random", rng)
         (space, target, _), whole = self.structure.bdds(), self.distribution(name)
         predicted = space.build(hypothesis)
         wrong = space.attempt(lambda: predicted ^ target)
         return whole.probability(wrong), lambda rng: whole.given(wrong).sample(1, rng)
+
+    def decisive_draws(
+        self, learner: Learner, name: str, most: int, rng: np.random.Generator
+    ) -> Iterator[tuple[int, Inputs]]:
+        if not is_ours(self.sample):
+            raise Intractable("the task draws its inputs in a way of its own")
+        return decisive_draws(self, name, self._regions_of(name), learner, most, rng)
+
+    def _regions_of(self, name: str) -> list[Region]:
+        if name == "uniform":  # which needs no further diagram
+            return [Region(Fraction(1, self.count_inputs()), self.structure.class_paths())]
+        (space, target, _), whole = self.structure.bdds(), self.distribution(name)
+        return [
+            Region(share / part.weight, both_classes(space.layered(target, part.region)), part.odds)
+            for share, part in zip(whole.shares, whole.parts, strict=True)
+        ]
 
     def _sample_by_rejection(self, n: int, rng: np.random.Generator) -> Inputs:
         kept, missing, rejected = [np.empty((0, self.n_inputs), np.int8)], n, 0

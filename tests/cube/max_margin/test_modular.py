@@ -35,7 +35,7 @@ def test_residues_give_the_solutions_and_certificates_of_integers(monkeypatch, s
     tying = np.vstack([np.eye(10, dtype=np.int64), -np.eye(10, dtype=np.int64)]) if seed == 3 else None
     plain = history(examples, tying)
     assert isinstance(plain[-1], list) == bool(seed % 2)
-    monkeypatch.setattr(active_set, "MODULAR_FROM", 1)
+    monkeypatch.setattr(active_set, "MODULAR_AFTER", 0)
     monkeypatch.setattr(modular, "PRIMES_BELOW", primes_below)
     assert history(examples, tying) == plain
 
