@@ -1,5 +1,9 @@
 """How many examples does this learner need, from this teacher, until it is right on every input?
 
+Start with ``run``, which runs one trial of a learner and a teacher on a task. ``sweep`` runs a grid of trials, ``load``
+reads their records, and ``teachsim.analysis`` summarises and plots them. ``verify`` proves or refutes a model that you
+already have. The command ``teachsim list`` prints the built-in tasks, learners and teachers.
+
 The names in ``__all__`` are the public API. Each is imported on first use, so ``import teachsim`` is instant.
 """
 

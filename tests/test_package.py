@@ -8,6 +8,8 @@ import sys
 import pytest
 
 from helpers import INSTALLED_AS
+from teachsim.core.method import REGISTERED
+from teachsim.loop.metrics import METRICS
 
 MODULES = {
     name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): path for path, name in INSTALLED_AS.items()
@@ -69,7 +71,18 @@ def test_no_modules_import_each_other():
     graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the cycle
 
 
+@pytest.fixture(scope="module")
+def examples_folder(tmp_path_factory):
+    """One folder for all examples, so that a sweep which several of them make runs only once."""
+    return tmp_path_factory.mktemp("examples")
+
+
 @pytest.mark.parametrize("file", [name for path, name in INSTALLED_AS.items() if ">>> " in path.read_text()])
-def test_the_examples_in_docstrings_run(file):
-    result = doctest.testmod(importlib.import_module(file.removesuffix(".py").replace("/", ".")))
-    assert result.attempted and not result.failed
+def test_the_examples_in_docstrings_run(file, examples_folder, monkeypatch):
+    monkeypatch.chdir(examples_folder)
+    monkeypatch.setattr(METRICS, "entries", dict(METRICS.entries))
+    runner = doctest.DocTestRunner(verbose=False)
+    for example in doctest.DocTestFinder().find(importlib.import_module(file.removesuffix(".py").replace("/", "."))):
+        runner.run(example)
+        REGISTERED.clear()  # or a proof method from one example would be asked in the next
+    assert runner.tries and not runner.failures

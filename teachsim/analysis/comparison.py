@@ -18,7 +18,7 @@ from teachsim.sweeps.frame import results_frame
 from teachsim.sweeps.schedules import ADVICE
 
 _LEVEL, _Z_AT_LEVEL = 0.05, 1.96
-"""They only decide when a note explains a large p-value."""
+"""These decide only whether a large p-value gets a note that explains it."""
 
 
 class Comparison(NamedTuple):
@@ -31,22 +31,38 @@ class Comparison(NamedTuple):
 
 
 def compare_teachers(frame: pd.DataFrame, first: str, second: str) -> pd.DataFrame:
-    """A two-sided log-rank test for each task and learner that both teachers were run with.
+    """Test whether one teacher makes the learner exact with fewer samples than another, by a two-sided log-rank test.
 
-    Where a count is only known to lie in a range, or a trial failed, the test takes the case that shows the
-    difference least. A trial that timed out or was interrupted is censored at its last known count. Teachers
-    on different schedules are refused.
+    There is one test for each task and learner that both teachers were run with. If a trial's count is known only as a
+    range, or the trial failed, the test assumes the count that shows the least difference. A trial that timed out or
+    was interrupted is censored at its last known count.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them.
         first: A teacher, as the frame names it.
-        second: Another one.
+        second: The teacher to compare it with.
 
     Returns:
-        A row for each task and learner. ``statistic`` is positive where ``first`` is exact sooner. ``first_wins``
-        is the share of pairs of trials in which it needs fewer samples. A pair that is equal, or whose order is
-        unknown, counts half, and ``ties`` is the share of those. ``p_adjusted`` is ``p_value`` after Holm's
-        correction for the number of rows. Where there is no test, both are NaN and ``note`` says why.
+        A row for each task and learner. ``first_wins`` is the share of pairs of trials, one of each teacher, in which
+        ``first`` needs fewer samples. A pair counts half if its counts are equal or their order is unknown, and
+        ``ties`` is the share of such pairs. ``statistic`` is positive if ``first`` is exact sooner. ``method`` says how
+        ``p_value`` was computed, and ``p_adjusted`` is ``p_value`` after Holm's correction for the number of tests. If
+        no test is possible, both are NaN and ``note`` says why.
+
+    Raises:
+        InputError: A teacher is not in the frame, the two never met the same task and learner, or they were checked on
+            different schedules.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> tests = analysis.compare_teachers(frame, "random-counterexample", "iid").set_index("task")
+        >>> bool(tests.first_wins["point:d=5"] > 0.9), bool(tests.p_adjusted["point:d=5"] < 0.05)
+        (True, True)
     """
     summaries = summarise(frame)
     for teacher in (first, second):
@@ -68,18 +84,34 @@ def compare_teachers(frame: pd.DataFrame, first: str, second: str) -> pd.DataFra
 
 
 def compare_groups(frame: pd.DataFrame, first: Group, second: Group) -> pd.DataFrame:
-    """The test of ``compare_teachers`` between any two groups of trials, wherever all else about them is the same.
+    """Run the test of ``compare_teachers`` between any two groups of trials, such as two learners or two widths.
+
+    Nothing is pooled. There is one test for each setting of everything that the groups do not name.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them.
-        first: A task, learner or teacher, such as ``"mlp:width=8"``, or the value of an option, such as
-            ``"width=8"``. Several conditions that must all hold are a list, or are joined by ``" + "``.
-        second: Another group.
+        first: A task, learner or teacher, such as ``"mlp:width=8"``, or the value of an option, such as ``"width=8"``.
+            For several conditions that must all hold, give a list, or join them with ``" + "``.
+        second: The group to compare it with, in the same form.
 
     Returns:
-        A row for each pair of cells. ``task``, ``learner`` and ``teacher`` are what the two share, and are missing
-        where they differ. ``first`` and ``second`` name the pieces that differ. The other columns are those of
+        A row for each test. ``task``, ``learner`` and ``teacher`` name the pieces that the two sides share, and are
+        missing where they differ. ``first`` and ``second`` name the pieces that differ. The other columns are those of
         ``compare_teachers``.
+
+    Raises:
+        InputError: A group is empty, the groups overlap, they were never run with all else the same, or they were
+            checked on different schedules.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> analysis.compare_groups(frame, "d=2", "d=5").teacher.tolist()
+        ['iid', 'random-counterexample']
     """
     summaries, rows = summarise(frame), []
     for cells in pair_up(summaries, first, second):
@@ -95,7 +127,7 @@ def compare_groups(frame: pd.DataFrame, first: Group, second: Group) -> pd.DataF
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """The p-values, raised so that the chance of any false finding among them keeps to the level. NaN is no test."""
+    """Adjust p-values by Holm's method, which bounds the chance of any false finding. NaN stands for no test."""
     tested = sorted((p, place) for place, p in enumerate(p_values) if not math.isnan(p))
     adjusted, largest = [math.nan] * len(p_values), 0.0
     for rank, (p, place) in enumerate(tested):
@@ -116,7 +148,7 @@ def compare(first: Summary, second: Summary, noun: str = "teacher") -> Compariso
     if not (first.curve.trials and second.curve.trials):
         return _untested(math.nan, math.nan, [f"a {noun} has no usable trial", *notes])
 
-    # Both are cut where the first trial ran out, so that all are watched equally long and may be shuffled.
+    # Cut both sides at the lowest count at which a trial ran out. A permutation test needs all watched equally long.
     limit = min(first.budget, second.budget, *first.ended_at("budget"), *second.ended_at("budget"))
     if any(count > limit for side in (first, second) for count in (*side.ended_at("exact"), *side.ended_at("budget"))):
         notes.append(f"compared up to {limit:,} samples")
@@ -149,7 +181,7 @@ def _untested(wins: float, ties: float, notes: list[str]) -> Comparison:
 
 
 def _cut(counts: list[Count], beyond: int) -> list[Count]:
-    """A trial that was not exact by the limit stands just past it."""
+    """Cap the counts at ``beyond``, so that every trial that was not exact by the limit stands just past it."""
     return [Count(min(count.least, beyond), min(count.most, beyond), count.outcome) for count in counts]
 
 
@@ -180,7 +212,7 @@ def _why_no_test(
 
 
 def _is_constant(summary: Summary) -> bool:
-    """Trials that share a range, as those out of budget do, may still differ. Then the rest of the record decides."""
+    """Tell whether all trials have one result. If they only share a range, the rest of their records decides."""
     counts = set(_counted(summary.counts))
     return _repeats_itself(summary) or (len(counts) == 1 and all(c.least == c.most < math.inf for c in counts))
 
@@ -196,8 +228,8 @@ def _never_finished(summary: Summary) -> bool:
 
 
 def _extreme_tests(ours: list[Count], theirs: list[Count], beyond: int) -> list[LogRank]:
-    """The tests of the two cases that favour one side most, with the one that shows less difference first."""
-    if _on_one_grid(_counted([*ours, *theirs])):  # that treats both alike, so trials in one range are plain ties
+    """Test the two cases that favour one side most. The test that shows less difference comes first."""
+    if _on_one_grid(_counted([*ours, *theirs])):  # one grid favours neither side, so a shared range is a tie
         ours, theirs = ([c.at_earliest() if c.is_rounded else c for c in side] for side in (ours, theirs))
 
     def ends(side: list[Count], latest: bool) -> list[End]:
@@ -222,7 +254,7 @@ def _on_one_grid(counts: list[Count]) -> bool:
 
 
 def _sign_test(repeated: Sequence[End], others: Sequence[End], beyond: int) -> float:
-    """Whether the others fall on one side of a repeated count too often. Repeating it more adds no evidence."""
+    """Test whether the other trials fall too often on one side of a count that every seed repeats."""
     finished = sorted(end for end in repeated if not end.censored or end.samples == beyond) or [max(repeated)]
     count = finished[len(finished) // 2]  # a trial that failed stands elsewhere
     below, above = sum(other < count and not other.censored for other in others), sum(other > count for other in others)

@@ -28,18 +28,31 @@ _SMALLEST = 1e-200
 
 
 def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None, *, x: str | None = None) -> Axes:
-    """For one task and learner, the error mass of single runs and each teacher's median.
+    """Plot the share of the domain that the hypothesis gets wrong, against the number of samples.
 
-    Only a proved hypothesis is in the bottom row, ``exact``. A cross marks one that is at least 99.99% accurate
-    and still wrong, and the legend counts the runs that held one.
+    Each teacher gets thin lines for up to 40 of its trials, and a thick line for the median of all its trials. The
+    scale is logarithmic and has no 0, so hypotheses that were proved exact lie in a separate row at the bottom. A cross
+    marks a hypothesis that is at least 99.99% accurate and still wrong, and the legend counts the trials that held one.
 
     Args:
-        frame: Trials, as ``teachsim.load`` gives them.
-        ax: The axes to draw on. By default they are new.
-        x: An option, such as ``"width"``. There is then a curve for each of its values.
+        frame: Trials of one task and one learner, with checkpoints, as ``teachsim.load`` gives them.
+        ax: The matplotlib axes to draw on. By default a new figure is made, outside pyplot.
+        x: An option in which the trials may differ too, such as ``"width"``. Each of its values gets a curve.
 
     Returns:
         The axes.
+
+    Raises:
+        InputError: The error mass was not counted at any checkpoint.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> analysis.plot_error_mass(frame[frame.d == 5]).figure.savefig("error-mass.png")
     """
     panel = panel_of(frame, x)
     if not has_masses(frame):

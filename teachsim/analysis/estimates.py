@@ -9,17 +9,30 @@ from teachsim.sweeps.frame import results_frame
 
 
 def exact_curves(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFrame:
-    """The Kaplan-Meier curve of each task, learner and teacher, with a pointwise confidence band.
+    """Estimate the share of trials that are exact by each number of samples, as a Kaplan-Meier curve.
+
+    There is a curve for each task, learner and teacher. A trial that stopped before it was exact, for example at its
+    budget, is censored: it counts as needing more samples than it had.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them.
-        confidence: The chance that the band holds the true share at any one count.
+        confidence: The chance that the band from ``low`` to ``high`` holds the true share, at any one count.
 
     Returns:
-        A row for each step, which holds up to the next. ``share_exact`` of the trials were proved exact by
-        ``samples``, and ``share_possibly_exact`` adds those that may have become exact since their last check.
-        The true share lies from ``low`` to ``high``. ``note`` says if trials that timed out or were interrupted are
-        censored.
+        A row for each step of each curve, which is valid from its ``samples`` up to the next step. ``share_exact`` is
+        the share of trials that were proved exact by then. ``share_possibly_exact`` adds those that may have become
+        exact since their last check. ``note`` says if any trials were censored by a time limit or Ctrl-C.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> curves = analysis.exact_curves(frame)
+        >>> float(curves.query("task == 'point:d=2' and teacher == 'iid'").share_exact.iloc[-1])
+        1.0
     """
     warn_of_schedules(summaries := summarise(frame))
     rows = [
@@ -31,18 +44,31 @@ def exact_curves(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFra
 
 
 def median_samples(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataFrame:
-    """The median samples until exact of each task, learner and teacher, and how its trials ended.
+    """Estimate the median number of samples until exact, for each task, learner and teacher.
+
+    A trial that stopped before it was exact, for example at its budget, counts as needing more samples than it had.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them.
-        confidence: The chance that the interval holds the true median.
+        confidence: The chance that the interval from ``low`` to ``high`` holds the true median.
 
     Returns:
-        A row for each. Half of the trials were proved exact by ``median`` samples. Where checks were several
-        samples apart, the trials' median lies anywhere from ``median_at_least`` up to that. The confidence interval
-        runs from ``low`` to ``high``. A count that was not reached is missing, and ``text`` says what is known, as
-        in ``> 1,000 (812 to > 1,000)`` or ``≤ 5,000 (1 to 5,000)``. ``note`` says if trials that timed out or
-        were interrupted are censored.
+        A row for each task, learner and teacher. ``median`` is the number of samples by which half of the trials were
+        proved exact. If checks were several samples apart, half may have been exact as early as ``median_at_least``. A
+        value that the trials did not reach is missing. ``text`` spells out what is known of the median and its
+        interval, as in ``> 1,000 (812 to > 1,000)``. Further columns give the ``schedule``, the number of ``trials``,
+        and how many ended in each way. ``note`` says if any trials were censored by a time limit or Ctrl-C.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> medians = analysis.median_samples(frame).set_index(["task", "teacher"])["median"]
+        >>> bool(medians["point:d=5", "random-counterexample"] < medians["point:d=5", "iid"])
+        True
     """
     rows = []
     *endings, interrupted = ENDINGS

@@ -23,7 +23,7 @@ class _Condition(NamedTuple):
 
 
 def pair_up(summaries: Mapping[Cell, Summary], first: Group, second: Group) -> list[tuple[Cell, Cell]]:
-    """Each cell of the first group with those of the second that are the same in all that neither group names."""
+    """Pair each cell of the first group with those of the second that agree in all that the groups do not name."""
     pieces = pieces_of(summaries)
     sides = [_conditions(pieces, group) for group in (first, second)]
     members = [[cell for cell in pieces if all(cell in part.cells for part in side)] for side in sides]
@@ -83,7 +83,10 @@ def _condition(pieces: Pieces, text: str) -> _Condition:
 
 
 def _cells_with(pieces: Pieces, kind: str, name: str) -> set[Cell]:
-    """Those whose piece has this name, or else is this spec in another spelling, or else adds options to it."""
+    """Find the cells whose piece has this name.
+
+    If there are none, find those with this spec in another spelling, and failing that those that add options to it.
+    """
     spec = spec_of(kind, name)
     # A piece may have run as another, as transformer does on words. The options then have that one's defaults.
     named = {

@@ -61,23 +61,41 @@ class _Line(NamedTuple):
     misfit: Floats
     """The squared error, for the medians and then for each resample of them."""
     least_misfit: Floats
-    """The same, with each median wherever in its range suits the line best."""
+    """The squared error if each median lies wherever in its range suits the line best."""
     contradicted: bool
 
 
 def fit_growth(frame: pd.DataFrame, *, x: str | None = None) -> pd.DataFrame:
-    """For each family of tasks, learner and teacher, fits ``c * size**degree`` and ``c * base**size`` to the medians.
+    """Judge whether the median samples until exact grow polynomially or exponentially with the size of the task.
+
+    Both ``c * size**degree`` and ``c * base**size`` are fitted to the medians, for each learner and teacher on each
+    family of tasks. A family is a set of tasks that differ in one numeric option, which is their size. The verdict
+    describes the sizes that were run, and proves nothing about larger ones.
 
     Args:
-        frame: Trials, as ``teachsim.load`` gives them, on tasks that differ in one numeric option.
-        x: A numeric option of the task, learner or teacher to take as the size, such as ``"width"``. There is then
-            a row for each setting of everything else.
+        frame: Trials, as ``teachsim.load`` gives them. A verdict needs medians at four sizes or more.
+        x: A numeric option of the task, learner or teacher to take as the size instead, such as ``"width"``. There is
+            then a row for each setting of everything else.
 
     Returns:
-        A row for each. ``verdict`` is ``polynomial``, ``exponential`` or ``cannot tell``, and ``note`` says why. It
-        describes the ``sizes`` that were fitted and proves nothing about larger ones. At the ``censored`` sizes the
-        median is above the budget, and at the ``unresolved`` ones the checks were too far apart to place it. Those
-        are not fitted, but count against a fit that disagrees with them.
+        A row for each family, learner and teacher. ``verdict`` is ``polynomial``, ``exponential`` or ``cannot tell``,
+        and ``note`` says why. ``degree`` and ``base`` are the fitted values, each with an interval from ``_low`` to
+        ``_high``. ``sizes`` lists the sizes that were fitted. ``censored`` lists those whose median is above the
+        budget, and ``unresolved`` those whose checks were too far apart to place the median. These two kinds are not
+        fitted, but they count against a fit that disagrees with them.
+
+    Raises:
+        InputError: The tasks form no family, or ``x`` is not an option with numbers as values.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> analysis.fit_growth(frame).sizes[0]
+        (2.0, 3.0, 4.0, 5.0)
     """
     summaries, rows = summarise(frame), []
     for size, series, cells in _by_family(frame, summaries) if x is None else _by_option(summaries, x):
@@ -122,7 +140,7 @@ def _fit(cells: Mapping[float, Summary]) -> Growth:
     for size, summary in sorted(cells.items()):
         curve, median = summary.curve, summary.curve.quantile(MEDIAN)
         least = summary.earliest.quantile(MEDIAN) or 1
-        if summary.left_out.total() > _MOST_LEFT_OUT * len(summary.trials):  # the slow ones, as a rule
+        if summary.left_out.total() > _MOST_LEFT_OUT * len(summary.trials):  # they tend to be the slow trials
             unused.setdefault("too many trials failed or were undecided", []).append(size)
         elif median is None and curve.out_of_reach(MEDIAN):
             return Growth(CANNOT_TELL, f"at size {size:g} most trials can never be exact")
@@ -184,7 +202,10 @@ def _resampled_medians(summary: Summary, rng: np.random.Generator) -> Floats:
 
 
 def _line(xs: Floats, medians: _Medians, others: Floats, bounds: _Medians) -> _Line:
-    """Least squares through the middles of the ranges. At the ``others``, only leaving the ``bounds`` is an error."""
+    """Fit a line by least squares through the middles of the medians' ranges.
+
+    ``others`` are the sizes that are not fitted. There the line adds to the misfit only if it leaves their ``bounds``.
+    """
     centred, freedom = xs - xs.mean(), len(xs) - 2
     weights = centred / (centred @ centred)
 

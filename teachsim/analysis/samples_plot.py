@@ -36,20 +36,32 @@ _MAX_WRITTEN = 10  # more numbers than this run into each other
 def plot_samples(
     frame: pd.DataFrame, ax: Axes | None = None, *, references: References | None = None, x: str | None = None
 ) -> Axes:
-    """The median and quartiles of each learner and teacher, on a log scale, with a mark where a trial was not exact.
+    """Plot the samples until exact against the size of the task, with a line for each learner and teacher.
 
-    Where checks were several samples apart, the point is the count at which half were proved exact, and a thick
-    bar reaches down to the least that the median can be.
+    The points are medians and the bars are quartiles, on a log scale. Marks show the trials that did not become exact.
+    If checks were several samples apart, the point is the count by which half of the trials were proved exact, and a
+    thick bar reaches down to the least that the median can be.
 
     Args:
         frame: Trials, as ``teachsim.load`` gives them.
-        ax: The axes to draw on. By default they are new.
-        references: Known rates of growth, to draw beside the medians that they apply to.
-        x: The option of the task, learner or teacher to plot against, such as ``"width"``. By default it is the size
-            of the tasks, and tasks that are no family of sizes stand side by side.
+        ax: The matplotlib axes to draw on. By default a new figure is made, outside pyplot.
+        references: Known rates of growth to draw as dotted lines. Each key is a tuple of family, size, learner and
+            teacher, such as ``("comparator", "m", "max-margin", "iid")``. Each value has ``samples``, a function of the
+            size, and ``tex``, its formula.
+        x: The option of the task, learner or teacher to plot against, such as ``"width"``. By default it is the numeric
+            option in which the tasks differ. If there is none, the tasks stand side by side.
 
     Returns:
         The axes.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> analysis.plot_samples(frame).figure.savefig("samples.png")
     """
     warn_of_schedules(summaries := summaries_to_plot(frame))
     layout = by_task(frame, summaries, references) if x is None else by_option(frame, summaries, x, references)
@@ -119,7 +131,7 @@ def _write_medians(ax: Axes, points: Mapping[float, Summary]) -> None:
 def _mark_inexact(
     ax: Axes, points: Mapping[float, Summary], look: Look, marked: Counter[tuple[float, float | None]]
 ) -> None:
-    """Teachers often end on the same spot, such as the budget. Each later mark there moves a little to the right."""
+    """Mark the trials that were not exact. Marks often coincide, as at the budget, so later ones move to the right."""
     for x, summary in points.items():
         for ends, (marker, _) in _marks_of(summary):
             style = _mark_style(marker, look.colour)
@@ -132,7 +144,7 @@ def _mark_inexact(
 
 
 def _marks_of(summary: Summary) -> Iterator[tuple[list[int], tuple[str, str]]]:
-    """For each way in which trials were not exact: their counts, or none if they are left out, and their mark."""
+    """Yield the counts and the mark for each way in which trials were not exact. Trials left out have no counts."""
     for ending in summary.endings:
         if ending in FINISHED and ending != "exact":
             yield summary.ended_at(ending), _MARKS[ending]

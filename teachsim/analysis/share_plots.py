@@ -24,19 +24,29 @@ NEEDS_FULL_RUNS = (
 def plot_exact_by(
     frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95, x: str | None = None
 ) -> Axes:
-    """For one task and learner, each teacher's Kaplan-Meier curve with its pointwise band.
+    """Plot the share of trials that have been exact by n samples, with a Kaplan-Meier curve for each teacher.
 
-    The solid curve is the share proved exact. Where checks were several samples apart, a dotted one is the share
-    that may have been exact. A plus marks each count at which a run was cut short.
+    The solid curve is the share that was proved exact. If checks were several samples apart, a dotted curve adds the
+    trials that may have become exact since their last check. A plus marks each count at which a time limit or Ctrl-C
+    stopped a trial.
 
     Args:
-        frame: Trials, as ``teachsim.load`` gives them.
-        ax: The axes to draw on. By default they are new.
-        confidence: The chance that the band holds the true share at any one count.
-        x: An option, such as ``"width"``. There is then a curve for each of its values.
+        frame: Trials of one task and one learner, as ``teachsim.load`` gives them.
+        ax: The matplotlib axes to draw on. By default a new figure is made, outside pyplot.
+        confidence: The chance that the shaded band holds the true share, at any one count.
+        x: An option in which the trials may differ too, such as ``"width"``. Each of its values gets a curve.
 
     Returns:
         The axes.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> analysis.plot_exact_by(frame[frame.d == 5]).figure.savefig("exact-by.png")
     """
     panel = panel_of(frame, x)
     bands = [band(series.summary, confidence) for series in panel.curves]
@@ -74,19 +84,32 @@ def plot_exact_by(
 def plot_exact_at(
     frame: pd.DataFrame, ax: Axes | None = None, *, confidence: float = 0.95, x: str | None = None
 ) -> Axes:
-    """For one task and learner, the share of runs whose hypothesis after n samples is exact, at each checkpoint.
+    """Plot the share of trials whose hypothesis is exact after exactly n samples, with a curve for each teacher.
 
-    Only trials with ``stop="budget"`` count. The axes are in samples and in shares from 0 to 1, so a bound
-    can be drawn over them with ``ax.plot``.
+    Unlike the curve of ``plot_exact_by``, this one can fall, since a learner can lose exactness again. The axes are in
+    samples and in shares from 0 to 1, so a lower bound can be drawn over them with ``ax.plot``.
 
     Args:
-        frame: Trials, as ``teachsim.load`` gives them.
-        ax: The axes to draw on. By default they are new.
-        confidence: The chance that the band holds the true share at any one count.
-        x: An option, such as ``"width"``. There is then a curve for each of its values.
+        frame: Trials of one task and one learner, as ``teachsim.load`` gives them. Only those with checkpoints and
+            ``stop="budget"`` are used.
+        ax: The matplotlib axes to draw on. By default a new figure is made, outside pyplot.
+        confidence: The chance that the shaded band holds the true share, at any one count.
+        x: An option in which the trials may differ too, such as ``"width"``. Each of its values gets a curve.
 
     Returns:
         The axes.
+
+    Raises:
+        InputError: No trial has both checkpoints and ``stop="budget"``.
+
+    Examples:
+        >>> import teachsim
+        >>> from teachsim import analysis
+        >>> teachers = ["iid", "random-counterexample"]
+        >>> grid = dict(tasks="point:d=2..5", learners="max-margin", teachers=teachers, seeds=8, budget=128)
+        >>> _ = teachsim.sweep("results/points", **grid, stop="budget")
+        >>> frame = teachsim.load("results/points")
+        >>> analysis.plot_exact_at(frame[frame.d == 5]).figure.savefig("exact-at.png")
     """
     panel = panel_of(frame, x)
     if (runs := full_runs(frame)).empty:
@@ -103,7 +126,7 @@ def plot_exact_at(
 
 
 def _draw_share_at(ax: Axes, series: Series, counts: set[int], confidence: float) -> tuple[Line2D, bool]:
-    """The curve, and whether any of its runs was undecided."""
+    """Draw one curve. Return its line, and whether any of its runs was undecided."""
     summary, (colour, marker) = series.summary, series.look
     runs = full_runs(summary.trials)
     cut = cut_tracks(runs)
@@ -126,7 +149,7 @@ def _draw_share_at(ax: Axes, series: Series, counts: set[int], confidence: float
 
 
 def full_runs(frame: pd.DataFrame) -> pd.DataFrame:
-    """The trials that tell whether they were exact at a fixed n."""
+    """Keep the trials with checkpoints and ``stop="budget"``. Only they tell whether they were exact at a given n."""
     return with_checkpoints(frame[frame["stop"] == "budget"])
 
 

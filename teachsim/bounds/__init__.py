@@ -1,4 +1,8 @@
-"""How many random examples exact learning must take: for any learner on a class, and for a symmetric one on a task."""
+"""Lower bounds on the number of random examples that exact learning takes.
+
+``class_bound`` holds for any learner on a class of functions, and ``symmetry_bound`` for a symmetric learner on one
+task. Both apply to functions from bits to one bit.
+"""
 
 from teachsim.bounds.checking import SymmetryCheck, check_symmetry
 from teachsim.bounds.classes import ClassBound, class_bound

@@ -1,4 +1,4 @@
-"""Whether a learner has a symmetry: what it learns from transformed examples, against the transformed result."""
+"""A test of a learner's symmetry: learning from transformed examples must give the transformed hypothesis."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,15 +26,21 @@ _GAVE_UP = -1
 
 @dataclass(frozen=True)
 class SymmetryCheck:
-    """It is true if the learner passed, which is evidence of the symmetry and no proof."""
+    """The result of ``check_symmetry``. As a truth value, it is ``passed``.
+
+    Attributes:
+        passed: Whether the learner passed. That is evidence of the symmetry, not a proof.
+        randomised: Whether the learner used randomness, so that distributions had to be compared.
+        p_value: For a randomised learner, the smallest p-value, corrected for the number of comparisons.
+        symmetry: After a failure, the transformation under which the learner failed.
+        examples: After a failure, the examples on which it failed, before they were transformed.
+    """
 
     passed: bool
     randomised: bool
     p_value: float | None
-    """For a randomised learner, corrected for the number of comparisons."""
     symmetry: Symmetry | None = None
     examples: Examples | None = None
-    """With ``symmetry``, the case in which it failed."""
 
     def __bool__(self) -> bool:
         return self.passed
@@ -43,13 +49,27 @@ class SymmetryCheck:
 def check_symmetry(
     learner: object, symmetry: str, task: object = "comparator:m=2", *, cases: int = 24, runs: int = 30, seed: int = 0
 ) -> SymmetryCheck:
-    """Test for ``"labels"``, ``"variables"`` or ``"pairs"``, on ``cases`` small random samples of the task.
+    """Test whether a learner has a symmetry, by training it on random examples and on a transformed copy of them.
 
-    A learner that uses no randomness must give the transformed function every time. One that does is run ``runs``
-    times a side, and the two distributions are compared; a symmetric one fails with a chance of at most 1 in 10,000.
+    A learner that uses no randomness must give the transformed function in every case. A randomised learner is trained
+    many times on both, and the two distributions of hypotheses are compared. A learner that has the symmetry fails that
+    comparison with a chance of at most 1 in 10,000.
 
-    >>> bool(check_symmetry("max-margin", "variables")), bool(check_symmetry("max-margin", "labels"))
-    (True, False)
+    Args:
+        learner: A passive learner, in any form that ``teachsim.run`` takes.
+        symmetry: ``"labels"``, ``"variables"`` or ``"pairs"``, which ``Learner.symmetries`` explains.
+        task: A small task from bits to one bit, which supplies the examples.
+        cases: The number of random sets of examples to try. Each has up to 21 examples.
+        runs: How often a randomised learner is trained on each set and on its copy. It must be at least 20.
+        seed: The whole number that fixes all of the test's randomness.
+
+    Returns:
+        A ``SymmetryCheck``, which is true if the learner passed.
+
+    Examples:
+        >>> from teachsim.bounds import check_symmetry
+        >>> bool(check_symmetry("max-margin", "variables")), bool(check_symmetry("max-margin", "labels"))
+        (True, False)
     """
     cases, runs = as_count(cases, "cases"), as_count(runs, "runs")
     if cases < 1 or runs < _FEWEST_RUNS:

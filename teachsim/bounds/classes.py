@@ -22,48 +22,98 @@ from teachsim.cube.tasks.task import CubeTask
 from teachsim.registry.building import Named
 
 Pairs = dict[tuple[int, int], Fraction]
-"""The disagreement of each two tasks that are different functions, by their places."""
+"""The disagreement of each pair of tasks that are different functions, keyed by their indices."""
 
 
 @dataclass(frozen=True)
 class ClassBound:
-    """What holds for every learner that is given independent draws, labelled by one function of a class."""
+    """Bounds for learning a function of a class from independent random examples, as ``class_bound`` returns them.
+
+    A learner fails if its hypothesis after exactly n examples is not exact.
+
+    Attributes:
+        disagreement: The least chance p that two different functions of the class disagree on a random input.
+        pair: The names of the two functions that are that close.
+        functions: The number k of different functions in the class.
+        method: How p was counted: ``"diagram"`` or ``"enumeration"``.
+    """
 
     disagreement: Fraction
-    """The least chance p that two different functions of the class disagree on a draw."""
     pair: tuple[str, str]
-    """The names of those two."""
     functions: int
-    """The number k of different functions."""
     method: str
 
     @property
     def samples(self) -> Fraction | float:
-        """1 / (2p), or infinity. Up to it, any learner fails on one of the pair with a chance of 1/4 or more."""
+        """The number of examples up to which any learner fails on one of the pair with a chance of at least 1/4.
+
+        It is 1 / (2p), or infinity if p is 0.
+        """
         return critical_samples(self.disagreement)
 
     def failure_at_least(self, n: int) -> float:
-        """(1 - p)^n / 2. It bounds the mean of the pair's two chances of failure, and so the worse of them."""
+        """Bound from below the chance that any learner fails.
+
+        Args:
+            n: The number of random examples.
+
+        Returns:
+            (1 - p)^n / 2. The mean of the learner's chances of failure on the two functions of ``pair`` is at least
+            this, and so is the larger of the two.
+        """
         return chance_of_missing(self.disagreement, n, Fraction(1, 2))
 
     def failure_at_most(self, n: int) -> float:
-        """(k - 1) (1 - p)^n, for a learner that returns a function of the class that fits its examples."""
+        """Bound from above the chance that a consistent learner fails.
+
+        A consistent learner picks a function of the class that fits its examples.
+
+        Args:
+            n: The number of random examples.
+
+        Returns:
+            (k - 1) (1 - p)^n, or 1 if that is larger. It holds for every target in the class.
+        """
         return min(1.0, chance_of_missing(self.disagreement, n, self.functions - 1))
 
     def enough_samples(self, failure: float = 0.25) -> int | float:
-        """ln((k - 1) / failure) / p rounded up, or infinity. From there, such a learner fails at most that often."""
+        """Find a number of examples that suffices for a learner that picks a function of the class that fits them.
+
+        Args:
+            failure: The chance of failure to allow, strictly between 0 and 1.
+
+        Returns:
+            ln((k - 1) / failure) / p, rounded up, or infinity if p is 0.
+        """
         if not 0 < failure < 1:
             raise InputError(f"the chance of failure must lie between 0 and 1, not {failure}")
         return samples_to_miss_rarely(self.disagreement, Fraction(failure) / (self.functions - 1))
 
 
 def class_bound(task: object, against: object, *, distribution: str = "uniform", seed: int = 0) -> ClassBound:
-    """The bound for the class of ``task`` and ``against``, which is one task or several.
+    """Bound the number of random examples that any learner needs to learn a class of functions exactly.
 
-    Inputs are matched as in ``verify``, and the levels of ``distribution`` are those of ``task``.
+    No learner can tell two functions apart before it has drawn an input on which they disagree. So the two closest
+    functions of the class set the bound.
 
-    >>> class_bound("comparator:m=4", "comparator:m=4,strict=true").samples
-    Fraction(8, 1)
+    Args:
+        task: One function of the class: a task from bits to one bit, in any form that ``teachsim.run`` takes.
+        against: The other functions of the class, as one task or several. Their inputs are matched to those of ``task``
+            as in ``teachsim.verify``.
+        distribution: The name of one of ``task``'s distributions or levels, from which the examples are drawn.
+        seed: The seed for tasks whose target is drawn at random.
+
+    Returns:
+        A ``ClassBound``.
+
+    Raises:
+        InputError: The tasks are all the same function, or they differ in their inputs or don't-cares.
+        Intractable: The tasks are too large for their disagreement to be counted exactly.
+
+    Examples:
+        >>> from teachsim.bounds import class_bound
+        >>> class_bound("comparator:m=4", "comparator:m=4,strict=true").samples
+        Fraction(8, 1)
     """
     others = against if isinstance(against, Iterable) and not isinstance(against, str | PathLike) else [against]
     first = cube_task(task, seed)

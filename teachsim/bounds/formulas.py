@@ -8,12 +8,12 @@ from teachsim.core.numbers import as_count
 
 
 def critical_samples(p: Fraction) -> Fraction | float:
-    """Up to this n, (1 - p)^n / 2 is at least 1/4."""
+    """Return 1 / (2p), the n up to which (1 - p)^n / 2 is at least 1/4."""
     return 1 / (2 * p) if p else math.inf
 
 
 def chance_of_missing(p: Fraction, n: int, times: Fraction | int = 1) -> float:
-    """``times`` (1 - p)^n, also where p is too small for a float or n too large."""
+    """Return ``times`` (1 - p)^n, even if p is too small or n too large for a float."""
     n = as_count(n, "n")
     if n == 0 or p == 1:
         return float(times) if n == 0 else 0.0
@@ -25,7 +25,7 @@ def chance_of_missing(p: Fraction, n: int, times: Fraction | int = 1) -> float:
 
 
 def samples_to_miss_rarely(p: Fraction, chance: Fraction) -> int | float:
-    """The ceiling of ln(1 / chance) / p, from which (1 - p)^n is at most ``chance``."""
+    """Return ln(1 / chance) / p, rounded up. From that n on, (1 - p)^n is at most ``chance``."""
     if p == 0:
         return math.inf
     with localcontext(prec=60):

@@ -12,17 +12,30 @@ from teachsim.core.exceptions import InputError, unknown
 WORDS = ("labels", "pairs", "variables")
 Permutation = tuple[int, ...]
 Move = tuple[tuple[int, int], ...]
-"""Places that are swapped, two by two."""
+"""The pairs of indices that one step swaps."""
 
 
 @dataclass(frozen=True)
 class Symmetry:
-    """It turns h into x -> h(x[permutation]), with the other label if ``flips_labels``."""
+    """A transformation of functions on bits: a permutation of the inputs, and perhaps a flip of the label.
+
+    Attributes:
+        permutation: The indices of the inputs in their new order. A function h becomes ``h(x[permutation])``.
+        flips_labels: Whether the new function also gives the opposite label.
+    """
 
     permutation: Permutation
     flips_labels: bool
 
     def describe(self, names: Sequence[str]) -> str:
+        """Put the transformation into words.
+
+        Args:
+            names: The name of each input.
+
+        Returns:
+            A text such as ``"swap a and b, flip the label"``.
+        """
         steps, seen = [], set()
         for start, source in enumerate(self.permutation):
             if start in seen or source == start:
@@ -44,7 +57,10 @@ def moved(permutation: Permutation, move: Move) -> Permutation:
 
 
 class Group:
-    """The group that a learner's words for its symmetries stand for. ``order`` is that of the task's diagrams."""
+    """The group of transformations that a learner's ``symmetries`` declare.
+
+    ``order`` is the order of the inputs in the task's decision diagrams.
+    """
 
     def __init__(self, words: Iterable[str], order: Sequence[int]) -> None:
         self.words = tuple(sorted(words))
@@ -53,7 +69,7 @@ class Group:
                 raise unknown("symmetry", word, WORDS)
         self.flips_labels = "labels" in self.words
         self.identity = tuple(range(len(order)))
-        # A permutation reorders the units, and may reverse each of them.
+        # A unit is one input, or a pair that stays together. A permutation reorders the units, and may reverse pairs.
         self._units: list[tuple[int, ...]] = []
         if "variables" in self.words:
             self._units = [(index,) for index in order]
@@ -84,9 +100,9 @@ class Group:
         return tuple(result)
 
     def moves(self, reach: int | None = None) -> Iterator[Move]:
-        """Swaps of units at most ``reach`` apart; those with a reach of 1 generate all the permutations.
+        """Yield swaps of units at most ``reach`` apart. The swaps with a reach of 1 generate the whole group.
 
-        Near ones come first, from the end of the order, where inputs tend to matter least.
+        Swaps of near units come first, starting from the end of the order, where inputs tend to matter least.
         """
         units = self._units[::-1]
         for gap in range(1, len(units) if reach is None else reach + 1):

@@ -13,19 +13,23 @@ from teachsim.core.names import Names, check_positions, in_order_of, refuse_set
 from teachsim.core.spaces import BitCoded, Space, checked_bits
 
 OPEN = -1
-"""In a label of several bits, an output that is a don't-care for this input."""
+"""In a label of several bits, the value that marks a bit as a don't-care for this input."""
 _CHARACTERS = np.frombuffer(b"01-", np.uint8)
 
 
 class Bits(BitCoded):
-    """Vectors of a fixed number of bits. A batch is an int8 array with a row for each, and a value prints as ``0110``.
+    """The space of vectors of a fixed number of bits, which serves for inputs and for several outputs.
+
+    A batch is an int8 array with a row for each vector, and a vector is written as text like ``0110``.
 
     Args:
         size: The number of bits.
         names: A name for each bit. Rows that carry names, such as a DataFrame's, are then matched by name.
 
-    >>> Bits(3).batch(["011", [1, 0, 0]]).tolist()
-    [[0, 1, 1], [1, 0, 0]]
+    Examples:
+        >>> from teachsim import Bits
+        >>> Bits(3).batch(["011", [1, 0, 0]]).tolist()
+        [[0, 1, 1], [1, 0, 0]]
     """
 
     kind = "bits"
@@ -41,7 +45,17 @@ class Bits(BitCoded):
         return self.names or tuple(map(str, range(self.size)))
 
     def batch(self, values: Any) -> NDArray[np.int8]:
-        """Check rows of 0 and 1, or bit strings. One row or string alone is a batch of one."""
+        """Check some bit vectors, and collect them in a batch.
+
+        Args:
+            values: Rows of 0 and 1, or bit strings. One row or string alone is a batch of one.
+
+        Returns:
+            A new int8 array of shape (n, size).
+
+        Raises:
+            InputError: A row has another length, or holds something other than 0 and 1.
+        """
         if type(values) is np.ndarray and values.shape in ((self.size,), (1, self.size)) and is_few_bits(values):
             return values.copy() if values.ndim == 2 else values[None].copy()
         try:
@@ -109,7 +123,7 @@ class Bits(BitCoded):
         return f"{place} ({self.names[place]})" if self.names else str(place)
 
     def places_in(self, other: "Bits") -> list[int]:
-        """Where each of these bits stands among the other's: by name if both have the same names, else by position."""
+        """Find the index of each of these bits in ``other``: by name if both have the same names, else by position."""
         if len(set(self.names)) == self.size and set(self.names) == set(other.names):
             return [other.names.index(name) for name in self.names]
         check_order(self, other, "outputs")
@@ -130,12 +144,13 @@ class Bits(BitCoded):
 
 
 def check_order(task_space: Space, model_space: Space | None, kind: str) -> None:
-    """Refuse a model whose ``"inputs"`` or ``"outputs"`` have the names of the task's in other places."""
+    """Refuse a model whose ``"inputs"`` or ``"outputs"`` have the same names as the task's, but in another order."""
     if isinstance(model_space, Bits) and isinstance(task_space, Bits):
         check_positions(model_space.names, task_space.names, f"the model's {kind}", kind)
 
 
 def to_string(bits: Any) -> str:
+    """Write bits as text, with ``-`` for a don't-care."""
     return _CHARACTERS[np.asarray(bits, np.int8)].tobytes().decode()
 
 
@@ -146,7 +161,7 @@ def _digits(text: str) -> list[int]:
 
 
 def row_keys(packed: NDArray[np.uint8]) -> NDArray[Any]:
-    """One sortable value for each row of packed bits; equal only where the rows are."""
+    """Return a sortable key for each row of packed bits. Two keys are equal only if their rows are."""
     rows, width = packed.shape
     if width > 8:
         return np.ascontiguousarray(packed).view(f"V{width}").reshape(rows)

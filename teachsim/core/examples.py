@@ -16,13 +16,29 @@ _INT8 = np.dtype(np.int8)
 
 
 def is_few_bits(array: NDArray[Any]) -> bool:
-    """Whether it is a small int8 array of 0 and 1. At that size, a reduction in NumPy costs ten times as much."""
+    """Tell quickly whether this is a small int8 array of 0 and 1. A NumPy reduction would cost ten times as much."""
     return array.dtype is _INT8 and array.size <= 256 and not array.tobytes().strip(b"\0\1")
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Inputs with their labels. A task may subclass this to carry more arrays, such as traces."""
+    """A batch of inputs with their labels.
+
+    ``len`` gives the number of examples. Indexing by a slice, a mask or a list of indices gives a smaller batch. The
+    arrays become read-only, since the learner, the teacher and the trial share them. A task may subclass ``Examples``
+    to carry more arrays, such as traces.
+
+    Attributes:
+        inputs: An array with one input for each place on its first axis.
+        labels: An array with the label of each input.
+
+    Examples:
+        >>> import teachsim
+        >>> task = teachsim.make_task("comparator:m=1")
+        >>> examples = task.examples(task.as_inputs(["01", "10", "11"]))
+        >>> examples[examples.labels == 1].inputs.tolist()
+        [[1, 0], [1, 1]]
+    """
 
     inputs: Inputs
     labels: Labels
@@ -40,7 +56,14 @@ class Examples:
 
     @staticmethod
     def join(batches: Sequence["Examples"]) -> "Examples":
-        """One batch that holds the given ones in order."""
+        """Concatenate batches.
+
+        Args:
+            batches: One or more batches of the same class.
+
+        Returns:
+            One batch that holds all their examples in order.
+        """
         first = batches[0]
         if len(batches) == 1:
             return first

@@ -7,31 +7,34 @@ from pathlib import Path
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause, and the command line prints it and exits with 2."""
+    """Raised for bad input, or for a task, learner and teacher that cannot work together.
+
+    The message names the cause. A command prints it and exits with status 2.
+    """
 
 
 class Intractable(RuntimeError):
-    """No exact method reaches this size. It is raised in place of an approximate or biased answer."""
+    """Raised when no exact method reaches a problem of this size, in place of an approximate or biased answer."""
 
 
 class NoProofFile(Exception):
-    """This kind of verdict has no proof file. The message says why."""
+    """Raised when no proof file can be written for a result. The message says why."""
 
 
 class Stalled(Exception):
-    """Raised by a teacher or a learner that can make no more progress; the trial ends as ``stalled``."""
+    """Raised by a teacher or a learner that can make no more progress. The trial ends with the outcome ``stalled``."""
 
 
 class Accepted(Stalled):
-    """Raised by a teacher that takes the hypothesis for right. The verifier still has the last word."""
+    """Raised by a teacher that believes the hypothesis to be right. Only the verifier can call it exact."""
 
 
 class PieceError(RuntimeError):
-    """A task, learner or teacher failed or broke its contract. The message names it."""
+    """Raised when a task, learner, teacher or model fails or breaks its contract. The message says which one did."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
-    """The error for a name that does not exist, with the nearest one that does."""
+    """Make the error for a name that does not exist. It suggests the nearest known name, or lists them."""
     names = sorted(known)
     nearest = difflib.get_close_matches(name, names, n=1)
     listed = ", ".join(names[:40]) + (f" and {len(names) - 40:,} more" if len(names) > 40 else "")
@@ -40,7 +43,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
 
 
 def describe_exception(error: BaseException) -> str:
-    """One line in place of a traceback: the type, the text, and the last line of the user's own code."""
+    """Describe an exception in one line: its type, its text, and the last line of the user's code that ran."""
     frames = [
         frame
         for frame, module in zip(

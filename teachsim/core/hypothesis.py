@@ -16,47 +16,80 @@ from teachsim.core.exceptions import InputError, NoProofFile
 from teachsim.core.spaces import BIT, BitCoded, Space
 
 _TORCH_READER = "teachsim.models.pytorch.modules:learned_hypothesis"
-"""Named by text, as the built-ins are, since it needs PyTorch and the domains."""
+"""The function that reads a PyTorch module. It is named by text, because core may not import the domains."""
 
 
 class Hypothesis(ABC):
-    """An immutable predictor. Subclasses that show their structure are proved without enumeration."""
+    """The function that a learner predicts with at one moment. It must never change once it is made.
+
+    A subclass must write ``predict``. The verifier can then run it on every input. The subclasses ``Linear``,
+    ``Formula`` and ``ReluNetwork`` also show their structure, which lets the verifier prove them on much larger
+    domains.
+
+    Attributes:
+        n_inputs: The number of input bits, if the hypothesis fixes it.
+        judged_by: A remark on how the outputs are computed, such as by a float32 forward pass. A verdict of ``exact``
+            repeats the remark, since the proof holds for those outputs.
+        input_space: The ``Space`` of the inputs, if they are not ``n_inputs`` bits. ``teachsim predict`` parses its
+            inputs with it.
+        output_space: The ``Space`` of the outputs. It needs setting only for use without a task.
+    """
 
     n_inputs: int | None = None
-    """The number of input bits, where the hypothesis fixes it."""
     judged_by: str | None = None
-    """What stands for its outputs where that needs saying, such as a float32 forward pass. A proof repeats it."""
     input_space: Space | None = None
-    """What it reads, where that is not ``n_inputs`` bits. ``teachsim predict`` parses inputs with it."""
     output_space: Space = BIT
-    """What it gives. Only a hypothesis that is used without a task needs to say so."""
     shows: frozenset[str] = frozenset()
     """The structure that proofs can rely on, such as ``"linear"`` or ``"formula"``."""
     _shares_nothing = False
-    """It gives valid outputs, and neither writes to its argument nor keeps its result. So it needs no guard."""
+    """Whether the checks and copies around ``predict`` can be skipped.
+
+    That is safe if it gives valid outputs, never writes to its argument, and keeps no reference to its result.
+    """
 
     @abstractmethod
     def predict(self, inputs: Inputs) -> Labels:
-        """One output for each input: a label of 0 or 1, unless the task has another output space."""
+        """Predict the label of each input. A prediction must not depend on the rest of the batch.
+
+        Args:
+            inputs: An array with one input for each place on its first axis.
+
+        Returns:
+            One label for each input. A label is 0 or 1, unless the task has another output space.
+        """
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
-        """One real score for each input, where the hypothesis has them. A score of 0 or more predicts 1.
+        """Compute the real number behind each prediction. A score of 0 or more predicts 1.
 
-        With several outputs or classes, each input has a row with a score for each.
+        Args:
+            inputs: A batch of inputs.
+
+        Returns:
+            One score for each input. With several outputs or classes, each input has a row with a score for each.
+
+        Raises:
+            InputError: The hypothesis has no scores, which is the default.
         """
         raise InputError(f"a hypothesis of type {type(self).__name__} has no scores")
 
     def same_as(self, other: "Hypothesis") -> bool:
-        """True only if ``other`` certainly has the same scores and predictions, so its verdict can be reused."""
+        """Tell whether another hypothesis is certainly the same function, so that a trial can reuse its verdict.
+
+        Args:
+            other: The hypothesis to compare with.
+
+        Returns:
+            True only if both have the same scores and predictions on every input. False is always safe.
+        """
         return False
 
     def to_json(self) -> Any:
-        """What a trial record keeps of this hypothesis."""
+        """Return the JSON value that a trial's record keeps of this hypothesis. The default is None."""
         return None
 
 
 class Predictor(Hypothesis):
-    """A function from a batch of inputs to their outputs."""
+    """A hypothesis that wraps a plain function from a batch of inputs to their outputs."""
 
     _shares_nothing = True
 
@@ -84,7 +117,7 @@ class CompiledHypothesis(Hypothesis):
 
 
 def without_source_form(side: str, hypothesis: Hypothesis) -> NoProofFile:
-    """Why a task or a model that can only be run has no proof file."""
+    """Make the error that says why a task or a model that can only be run has no proof file."""
     if hypothesis.judged_by:
         return NoProofFile(f"the {side} uses floating point, which the checker never does ({hypothesis.judged_by})")
     named = "" if isinstance(hypothesis, Predictor) else f" ({type(hypothesis).__name__.lstrip('_')})"
@@ -92,6 +125,7 @@ def without_source_form(side: str, hypothesis: Hypothesis) -> NoProofFile:
 
 
 def is_torch_module(model: object) -> bool:
+    """Tell whether the model is a PyTorch module, without importing PyTorch."""
     torch = sys.modules.get("torch")  # whoever has a module has imported it
     return torch is not None and isinstance(model, torch.nn.Module)
 
@@ -109,12 +143,12 @@ def as_hypothesis(candidate: object, space: Space = BIT, inputs: Space | None = 
 
 
 def outputs_of(function: Callable[[Inputs], Any], inputs: Inputs, space: Space = BIT) -> Labels:
-    """The checked outputs of a user's function, which may write to its argument or reuse the array that it returns."""
+    """Call a user's function and check its outputs. Both arrays are copied, since the function may write to either."""
     return space.outputs(function(own_copy(inputs)), len(inputs)).copy()
 
 
 def predictions(hypothesis: Hypothesis, inputs: Inputs, space: Space = BIT) -> Labels:
-    """The checked predictions of a hypothesis that anyone may have written."""
+    """Call a hypothesis's ``predict``, and check the result unless the hypothesis is known to be safe."""
     if len(inputs) == 0:
         return space.empty()
     if hypothesis._shares_nothing and hypothesis.output_space is space:
@@ -124,7 +158,7 @@ def predictions(hypothesis: Hypothesis, inputs: Inputs, space: Space = BIT) -> L
 
 
 def scores_of(hypothesis: Hypothesis, inputs: Inputs, space: Space = BIT) -> NDArray[Any]:
-    """The checked scores of a hypothesis that anyone may have written, with a column for each bit of the output."""
+    """Call a hypothesis's ``scores``, check the result, and return it with a column for each bit of the output."""
     given = hypothesis.scores(inputs if hypothesis._shares_nothing else own_copy(inputs))
     refuse_masked(given, "scores")
     scores, width = np.array(given), len(space.bit_names) if isinstance(space, BitCoded) else 1

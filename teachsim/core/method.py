@@ -15,48 +15,86 @@ ORDERS = ("first", "worst", "nearest", "random")
 
 
 class NotOffered(Intractable):
-    """Raised by a method that does not answer this kind of question. Unlike a limit, it is not reported."""
+    """Raised by a method that never answers this kind of question. The verifier does not report it as a limit."""
 
 
 class Method:
-    """One way to find the errors of one hypothesis on one task.
+    """One way to find the errors of one hypothesis on one task, or to prove that there are none.
 
-    A subclass sets ``name`` and writes ``witness`` or ``first``; the other questions are optional. Each answer must be
-    exact. A method that cannot give one raises ``teachsim.Intractable`` with the reason, and the verifier then asks the
-    next method. Work belongs in the questions and not in ``__init__``, since most methods are never asked.
+    The verifier asks its methods in turn until one answers. A task lists its own in ``proof_methods``, and
+    ``register_method`` adds one to every task.
+
+    A subclass sets ``name`` and writes ``witness`` or ``first``. The other questions are optional. Each answer must be
+    exact. A method that cannot give an exact answer raises ``teachsim.Intractable`` with the reason, and the verifier
+    then asks the next method. Do the work in the questions and not in ``__init__``, since most methods are never asked.
+
+    Attributes:
+        name: What verdicts and records call the method.
     """
 
     name: str
-    """What verdicts and records call it."""
     counts_quickly = False
-    """Whether ``count`` is cheap enough to be taken at every checkpoint of a trial."""
+    """Whether ``count`` is cheap enough to be called at every checkpoint of a trial."""
     finds_simplest = False
-    """Whether no error is simpler than its witness, which then needs no shrinking."""
+    """Whether ``witness`` gives a simplest error, so that the verifier need not simplify it."""
     note: str | None = None
-    """What a proof by this method adds to its verdict."""
+    """A remark that a proof by this method adds to its verdict."""
 
     def witness(self) -> Inputs:
-        """Return a batch of one error, or an empty batch as proof that there is none."""
+        """Decide whether the hypothesis has an error. By default this calls ``first(1)``.
+
+        Returns:
+            A batch of one input on which the hypothesis is wrong. An empty batch claims that the hypothesis is exact.
+        """
         return self.first(1)
 
     def first(self, n: int) -> Inputs:
-        """Return the first ``n`` errors in the domain's order, or all of them if there are fewer."""
+        """Find the errors that come first in the domain's order.
+
+        Args:
+            n: The number of errors to find.
+
+        Returns:
+            A batch of ``n`` inputs, or of all the errors if there are fewer.
+        """
         raise NotOffered
 
     def worst(self, n: int) -> Inputs:
-        """Return the ``n`` errors with the largest |score|, the first among ties."""
+        """Find the errors with the largest |score|. Among equal scores, the first in the domain's order wins.
+
+        Args:
+            n: The number of errors to find.
+
+        Returns:
+            A batch of ``n`` inputs, or of all the errors if there are fewer.
+        """
         raise NotOffered
 
     def nearest(self, n: int) -> Inputs:
-        """Return the ``n`` errors with the smallest |score|, the first among ties."""
+        """Find the errors with the smallest |score|. Among equal scores, the first in the domain's order wins.
+
+        Args:
+            n: The number of errors to find.
+
+        Returns:
+            A batch of ``n`` inputs, or of all the errors if there are fewer.
+        """
         raise NotOffered
 
     def random(self, n: int, rng: np.random.Generator) -> Inputs:
-        """Return ``n`` different errors, drawn uniformly with ``rng``."""
+        """Draw different errors uniformly at random.
+
+        Args:
+            n: The number of errors to draw.
+            rng: The generator from which all randomness must come.
+
+        Returns:
+            A batch of ``n`` inputs, or of all the errors if there are fewer.
+        """
         raise NotOffered
 
     def count(self) -> int:
-        """Return the number of errors."""
+        """Return the number of inputs of the domain on which the hypothesis is wrong."""
         raise NotOffered
 
     def mass(self, task: Target) -> Fraction:
@@ -76,7 +114,7 @@ class Method:
         """Take note of errors that any method has found."""
 
     def follow(self, previous: Self) -> None:
-        """Take over what this method learned about the hypothesis before this one, as a first place to look."""
+        """Take over what the same method found out about the previous hypothesis, as a first place to look."""
 
     def audit(self, examples: Examples) -> None:
         """After a proof by this method, check its shortcuts on random examples. Raises ``PieceError`` if one fails."""
@@ -88,6 +126,7 @@ REGISTERED: dict[str, MethodMaker] = {}
 
 
 def registered_for(task: Target, hypothesis: Hypothesis) -> Iterator[Method]:
+    """Make the users' registered methods that apply to this task and hypothesis."""
     for name, make in REGISTERED.items():
         if (method := make(task, hypothesis)) is not None:
             if not isinstance(method, Method):

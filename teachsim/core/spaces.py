@@ -14,25 +14,37 @@ from teachsim.core.names import listed, refuse_set
 
 
 class Space:
-    """A kind of value, which a task has as its inputs or as its outputs.
+    """A kind of value that a task has as its inputs or as its outputs, such as bit vectors or words.
 
-    A space checks, prints and parses values, and compares them one example at a time. A batch of values is an array
-    with one value for each place on its first axis. This base class takes any Python objects as they are; a subclass
-    usually overrides ``batch``, ``format`` and ``parse``.
+    A space checks, prints, parses and compares values. A batch of values is an array with one value for each place on
+    its first axis. This base class takes any Python objects as they are. A subclass usually overrides ``batch``,
+    ``format`` and ``parse``.
 
     Args:
-        size: The number that plots use for the size of an input, if there is one.
+        size: The size of an input, if it has one. Records keep it as ``inputs``, and plots use it as an axis.
+
+    Attributes:
+        kind: The name of this kind of value. A learner that can learn such outputs lists the name in its ``offers``.
     """
 
     kind: str = "objects"
-    """The word that a learner offers if it can learn outputs of this kind."""
     size: int | None = None
 
     def __init__(self, size: int | None = None) -> None:
         self.size = size
 
     def batch(self, values: object) -> NDArray[Any]:
-        """Check some values, and return them as a new array. Raises ``InputError`` if one does not belong."""
+        """Check some values, and collect them in a batch.
+
+        Args:
+            values: A list, tuple or array of values.
+
+        Returns:
+            A new array with one value for each place on its first axis.
+
+        Raises:
+            InputError: A value does not belong to the space.
+        """
         refuse_masked(values, "values")
         if isinstance(values, np.ndarray) and values.ndim > 0:
             return own_copy(values)
@@ -41,15 +53,40 @@ class Space:
         return own_copy(np.fromiter(values, object, len(values)))
 
     def format(self, value: Any) -> str:
-        """Return one value as a line of text."""
+        """Write one value as a line of text.
+
+        Args:
+            value: One value, not a batch.
+
+        Returns:
+            The text that verdicts and records show.
+        """
         return str(value)
 
     def parse(self, text: str) -> Any:
-        """Return the value that ``format`` writes as this text. Raises ``InputError`` if there is none."""
+        """Read one value from text. The base class can read none.
+
+        Args:
+            text: A line as ``format`` writes it.
+
+        Returns:
+            The value.
+
+        Raises:
+            InputError: The text stands for no value of the space.
+        """
         raise InputError("these inputs cannot be read from text; give the task an input_space that has parse")
 
     def differ(self, predicted: NDArray[Any], labels: NDArray[Any]) -> Mask:
-        """Return, for each example of two batches, whether the prediction is wrong."""
+        """Compare predictions with labels, one example at a time.
+
+        Args:
+            predicted: A batch of outputs of a hypothesis.
+            labels: The true outputs for the same inputs.
+
+        Returns:
+            One boolean for each example, which is true where the prediction is wrong.
+        """
         return np.asarray(np.not_equal(predicted, labels).any(axis=tuple(range(1, labels.ndim))))
 
     def outputs(self, values: object, count: int) -> Labels:
@@ -59,31 +96,45 @@ class Space:
         return batch
 
     def count_symbols(self, values: NDArray[Any]) -> int | None:
-        """The total length of a batch, where values differ in length."""
+        """Return the total length of the values in a batch, or None if values of this kind have no length."""
         return None
 
     def empty(self) -> NDArray[Any]:
-        """A batch of no values."""
+        """Return a batch of no values."""
         return self.batch([])
 
     def unlike(self, labels: Labels) -> Labels:
-        """Outputs that are wrong for each of these labels."""
+        """Return, for each label, an output that differs from it."""
         raise InputError("the model gives no output for some inputs of the task")
 
     def explain(self, predicted: Any, label: Any) -> str | None:
-        """What a verdict says about one wrong output."""
+        """Describe one wrong output, for a verdict's ``detail``."""
         return f"the model gives {self.format(predicted)} and the task {self.format(label)}"
 
     def wrong_parts(self, predicted: Any, label: Any) -> tuple[int, ...] | None:
-        """Which parts of one output are wrong, if outputs have parts."""
+        """Return the indices of the wrong parts of one output, or None if outputs have no parts."""
         return None
 
     def to_json(self, values: NDArray[Any]) -> list[Any]:
-        """What a record keeps of a batch."""
+        """Convert a batch to the form that a record keeps.
+
+        Args:
+            values: A batch of values.
+
+        Returns:
+            One JSON value for each. By default it is the text that ``format`` writes.
+        """
         return [self.format(value) for value in values]
 
     def new_history(self, outputs: "Space") -> History:
-        """An empty store for examples that have these inputs."""
+        """Make an empty store for examples whose inputs are of this space.
+
+        Args:
+            outputs: The space of their labels.
+
+        Returns:
+            An object with the methods ``append(examples)`` and ``examples()``.
+        """
         return History(Examples(self.empty(), outputs.empty()))
 
     def __eq__(self, other: object) -> bool:
@@ -97,7 +148,7 @@ class Space:
 
 
 class BitCoded(Space, ABC):
-    """Outputs that can be written as a few bits, so that a learner of one bit can learn them, with a copy for each."""
+    """Outputs that can be written as a few bits. A learner of one bit can learn them, with one copy for each bit."""
 
     @property
     @abstractmethod
@@ -123,7 +174,7 @@ class Bit(BitCoded):
         return self.outputs(values, np.size(values)).copy()  # type: ignore[arg-type]
 
     def outputs(self, values: object, count: int) -> Labels:
-        """Neither broadcasting nor rounding may hide an error, so shapes and values must be exact."""
+        """Check labels strictly, since broadcasting or rounding them could hide an error."""
         refuse_masked(values, "labels")
         labels = np.asarray(values)
         if labels.shape == (count,) and is_few_bits(labels):
@@ -160,7 +211,7 @@ BIT = Bit()
 
 
 def checked_bits(array: NDArray[Any], rule: str) -> NDArray[np.int8]:
-    """The array as int8, once it is known to hold only 0 and 1. ``rule`` begins the error if it does not."""
+    """Check that the array holds only 0 and 1, and return it as int8. ``rule`` begins the error message."""
     if array.dtype == np.bool_:
         return array.view(np.int8)
     if array.dtype not in (np.int8, np.uint8) or array.view(np.uint8).max(initial=0) > 1:
@@ -171,13 +222,18 @@ def checked_bits(array: NDArray[Any], rule: str) -> NDArray[np.int8]:
 
 
 class Classes(BitCoded):
-    """One of a few classes, as a task's output. Labels and predictions are the classes themselves.
+    """The output space of a task whose label is one of a few classes.
+
+    Labels and predictions are the classes themselves, not their indices.
 
     Args:
-        values: The classes, which are all integers or all strings, or a number ``k`` for the classes 0 to k - 1.
+        values: The classes, which are all integers or all strings, or a number ``k`` for the classes 0 to k - 1. There
+            may be up to 1,024.
 
-    >>> Classes(["less", "equal", "greater"]).batch(["equal"]).tolist()
-    ['equal']
+    Examples:
+        >>> from teachsim import Classes
+        >>> Classes(["less", "equal", "greater"]).batch(["equal"]).tolist()
+        ['equal']
     """
 
     kind = "classes"

@@ -15,80 +15,131 @@ from teachsim.core.spaces import BIT, BitCoded, Space
 
 
 class Target(ABC):
+    """The base class of ``Task``, with the members that a verifier needs. ``Task`` describes the attributes."""
+
     distributions: tuple[str, ...] = ("uniform",)
-    """The names that ``sample`` takes. The first is the default."""
     output_space: Space = BIT
-    """What a label is."""
     n_inputs: int | None = None
-    """The number of bits in an input, if inputs are bit vectors."""
 
     @cached_property
     def input_space(self) -> Space:
-        """What an input is. A subclass may set it; by default an input is any object."""
+        """The ``Space`` of the inputs. A subclass may set it. By default an input is any Python object."""
         return Space(self.n_inputs)
 
     @property
     def levels(self) -> tuple[str, ...]:
-        """Further names that ``sample`` takes: difficulty levels, from easy to hard."""
+        """The names of the task's difficulty levels, from easy to hard. ``sample`` takes each as a distribution."""
         return ()
 
     @abstractmethod
     def label(self, inputs: Inputs) -> Labels:
-        """The target's output for each input: 0 or 1, unless the task has another ``output_space``."""
+        """Apply the target function to a batch of inputs.
+
+        Args:
+            inputs: An array with one input for each place on its first axis.
+
+        Returns:
+            One label for each input. A label is 0 or 1, unless the task has another ``output_space``.
+        """
 
     @abstractmethod
     def sample(self, n: int, rng: np.random.Generator, distribution: str) -> Inputs:
-        """``n`` independent inputs from the domain."""
+        """Draw independent random inputs from the domain.
+
+        Args:
+            n: The number of inputs.
+            rng: The generator from which all randomness must come.
+            distribution: A name from the task's ``distributions`` or ``levels``.
+
+        Returns:
+            A batch of ``n`` inputs.
+        """
 
     def all_inputs(self) -> Iterator[Inputs] | None:
-        """The whole domain in batches, each input once and always in the same order. None if it is too large."""
+        """List the whole domain, so that the verifier can prove a hypothesis by trying every input.
+
+        Returns:
+            Batches that together hold each input once, in the same order on every call. None, the default, means that
+            the domain cannot be listed.
+        """
         return None
 
     def contains(self, inputs: Inputs) -> Mask:
-        """Which inputs are in the domain. The others are don't-cares."""
+        """Tell which inputs are in the domain. By default all are.
+
+        Args:
+            inputs: A batch of inputs.
+
+        Returns:
+            One boolean for each input. It is false for a don't-care, on which a hypothesis may give any output.
+        """
         return np.ones(len(inputs), np.bool_)
 
     def as_inputs(self, raw: object) -> Inputs:
-        """A checked copy of the inputs that a teacher or a learner asked for."""
+        """Check the inputs that a teacher or a learner chose, and convert them to the task's own form.
+
+        Args:
+            raw: Inputs in any form that ``input_space.batch`` takes, such as a list of bit strings.
+
+        Returns:
+            The inputs as a new array.
+
+        Raises:
+            InputError: A value does not belong to the input space.
+        """
         return self.input_space.batch(raw)
 
     def examples(self, inputs: Inputs) -> Examples:
-        """The batch that a learner receives for these inputs."""
+        """Label a batch of inputs for the learner. A subclass may add further arrays, such as traces.
+
+        Args:
+            inputs: A batch of inputs, as ``as_inputs`` or ``sample`` returns it.
+
+        Returns:
+            The inputs with their labels.
+        """
         return Examples(inputs, outputs_of(self.label, inputs, self.output_space))
 
     def mistakes(self, hypothesis: Hypothesis, examples: Examples) -> Mask:
-        """Which of the examples the hypothesis gets wrong."""
+        """Return one boolean for each example, which is true where the hypothesis is wrong."""
         space = self.output_space
         return space.differ(predictions(hypothesis, examples.inputs, space), examples.labels)
 
     def format_input(self, single_input: Any) -> str:
-        """One input as text, for verdicts and records."""
+        """Write one input as text, as it appears in verdicts and records.
+
+        Args:
+            single_input: One input, not a batch.
+
+        Returns:
+            The text, such as ``"0110"`` for four bits.
+        """
         return self.input_space.format(single_input)
 
     def count_inputs(self) -> int:
-        """The size of the domain. Raises ``Intractable`` if it cannot be counted."""
+        """Return the number of inputs in the domain. Raises ``Intractable`` if they cannot be counted."""
         return sum(map(len, listed_inputs(self)))
 
     def covered_inputs(self) -> str:
-        """The inputs that a proof is about, in words."""
+        """Describe in words the inputs that a proof on this task covers."""
         return "every input of the task's domain"
 
     def spot_inputs(self, n: int, rng: np.random.Generator) -> Inputs:
-        """Random inputs on which to look for errors, and to check a proof. They may include don't-cares."""
+        """Draw random inputs on which to look for errors or to spot-check a proof. They may include don't-cares."""
         return self.as_inputs(self.sample(n, rng, self.distributions[0]))
 
     def suspect_inputs(
         self, hypothesis: Hypothesis, drawn: Inputs, errors: Inputs | None, rng: np.random.Generator
     ) -> Iterator[Inputs]:
-        """Batches that are likelier than random inputs to be errors, made from some draws and from earlier errors."""
+        """Yield batches that are likelier than random inputs to hold an error, made from draws and earlier errors."""
         return iter(())
 
     def simpler_inputs(self, single_input: Any) -> Inputs | None:
-        """Inputs that are one step simpler than this one. A counterexample is shrunk through them."""
+        """Return inputs one step simpler than this one. The verifier simplifies a counterexample by such steps."""
         return None
 
     def explain_error(self, hypothesis: Hypothesis, error: Examples) -> tuple[str | None, tuple[int, ...] | None]:
-        """What a verdict says of a batch of one counterexample, and which of several outputs are wrong on it."""
+        """Describe one counterexample: a remark for the verdict, and the wrong outputs if there are several outputs."""
         if (space := self.output_space) == BIT:
             return None, None
         pair = predictions(hypothesis, error.inputs, space)[0], error.labels[0]
@@ -99,7 +150,7 @@ T = TypeVar("T", bound=Target)
 
 
 def check_spaces(task: T) -> T:
-    """Return the task, unless it keeps something of its own under the name of one of its spaces."""
+    """Return the task. Raises ``InputError`` if its ``input_space`` or ``output_space`` is not a ``Space``."""
     for name in ("input_space", "output_space"):
         if not isinstance(space := getattr(task, name), Space):
             raise InputError(
@@ -110,14 +161,14 @@ def check_spaces(task: T) -> T:
 
 
 def in_domain(task: Target, inputs: Inputs) -> Mask:
-    """The checked answer of a task's ``contains``, which anyone may have written."""
+    """Call the task's ``contains``, and check the answer if a user wrote that method."""
     if task.contains.__module__.startswith("teachsim."):
         return task.contains(inputs)
     return outputs_of(task.contains, inputs).view(np.bool_)
 
 
 def listed_inputs(task: Target) -> Iterator[Inputs]:
-    """The checked batches of a task's ``all_inputs``. Raises ``Intractable`` if it has none."""
+    """Yield the checked batches of the task's ``all_inputs``. Raises ``Intractable`` if it lists none."""
     if (batches := task.all_inputs()) is None:
         raise Intractable("the task cannot list its domain")
     count = 0
@@ -130,12 +181,12 @@ def listed_inputs(task: Target) -> Iterator[Inputs]:
 
 
 def are_errors(task: Target, hypothesis: Hypothesis, inputs: Inputs) -> Mask:
-    """On which inputs the hypothesis is wrong. A don't-care is never an error."""
+    """Tell for each input whether the hypothesis is wrong on it. A don't-care is never an error."""
     return task.mistakes(hypothesis, task.examples(inputs)) & in_domain(task, inputs)
 
 
 def error_sizes(task: Target, hypothesis: Hypothesis, errors: Inputs, order: str = "worst") -> NDArray[Any]:
-    """Each error's |score|. Among several wrong outputs it is the largest, or for ``nearest`` the smallest."""
+    """Return each error's |score|. If several outputs are wrong, take the largest, or for ``nearest`` the smallest."""
     scores = scores_of(hypothesis, errors, space := task.output_space)
     sizes: NDArray[Any] = np.abs(scores)
     if scores.shape[1] == 1 or not isinstance(space, BitCoded):

@@ -17,15 +17,23 @@ class Scope:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The verifier's word on one hypothesis.
+    """The verifier's answer about one hypothesis: proved exact, refuted or undecided.
 
     Attributes:
-        status: ``exact`` if it is proved right, ``refuted`` if an error was found, and otherwise ``undecided``.
-        method: The method that proved it, found the error, or searched last.
-        counterexample: For ``refuted``, the wrong input as text.
-        detail: Anything else that a reader should know, such as the limits that left it undecided.
-        scope: For ``exact``, the ``inputs``, ``outputs`` and ``arithmetic`` that the proof covers.
-        wrong_outputs: For ``refuted`` on several outputs, the numbers of those that are wrong on the counterexample.
+        status: ``"exact"`` if the hypothesis was proved right on the whole domain, ``"refuted"`` if an error was found,
+            and otherwise ``"undecided"``.
+        method: The name of the method that gave the proof, found the error, or searched last.
+        counterexample: If refuted, an input on which the hypothesis is wrong, as text.
+        detail: Anything else that a reader should know, such as the limits that left the verdict undecided.
+        scope: If exact, what the proof covers. Its ``inputs``, ``outputs`` and ``arithmetic`` each say so in words.
+        wrong_outputs: If refuted on a task with several outputs, the indices of those that are wrong on the
+            counterexample.
+
+    Examples:
+        >>> import teachsim
+        >>> verdict = teachsim.verify("comparator:m=2", "comparator:m=2,strict=true")
+        >>> verdict.status, verdict.counterexample
+        ('refuted', '0000')
     """
 
     status: Status
@@ -37,10 +45,11 @@ class Verdict:
     wrong_outputs: tuple[int, ...] | None = field(default=None, compare=False)
 
     def noting(self, *notes: str | None) -> Self:
-        """This verdict, with further remarks in its ``detail``."""
+        """Return this verdict with further remarks in its ``detail``."""
         return replace(self, detail="; ".join(filter(None, [self.detail, *notes])) or None)
 
     def to_json(self) -> dict[str, Any]:
+        """Return the fields as a dictionary of JSON values, in which ``status`` has the key ``"verdict"``."""
         return {
             "verdict": self.status,
             "method": self.method,

@@ -27,17 +27,17 @@ METRICS = Catalog("metric", {})
 
 @dataclass(frozen=True)
 class Snapshot:
-    """What a metric is shown of a trial.
+    """The state of a trial at one checkpoint, which is what a metric is called with.
 
     Attributes:
-        task: The task. The labels that a metric takes from it are not counted.
+        task: The task. The labels that a metric takes from it are not counted as samples.
         hypothesis: The hypothesis that the learner held after ``samples`` examples.
-        verdict: The verifier's word on that hypothesis.
-        samples: The count at this checkpoint.
+        verdict: The verifier's verdict on that hypothesis.
+        samples: The number of samples at this checkpoint.
         budget: The most samples that the trial may use.
         final: Whether this is the end of the trial. A costly metric can return None until then.
-        rng: Random numbers that the trial's seed fixes, and that no piece shares. They start afresh at each call,
-            so a metric draws the same test inputs at every checkpoint.
+        rng: A random generator that the trial's seed fixes, and that no piece shares. It starts afresh at each call, so
+            a metric draws the same test inputs at every checkpoint.
     """
 
     task: Task
@@ -50,15 +50,24 @@ class Snapshot:
 
 
 def register_metric(name: str) -> Callable[[F], F]:
-    """Register a metric, so that a sweep or a command can name it.
+    """Register a measurement of your own under a name, so that a sweep or a command can ask for it.
 
     Args:
         name: What specs call the metric.
 
     Returns:
-        A decorator for a function from a ``Snapshot`` to any JSON value, or for a class whose instances are called
-        so. Further parameters become options of the spec. If a class has a method ``observe(examples)``, that is
-        shown each batch that the learner receives.
+        A decorator for a function from a ``Snapshot`` to any JSON value, or for a class whose instances are called in
+        that way. Further parameters become options of the spec. If the class has a method ``observe(examples)``, the
+        trial calls it with each batch that the learner receives.
+
+    Examples:
+        >>> import teachsim
+        >>> @teachsim.register_metric("accuracy")
+        ... def accuracy(snapshot, n: int = 1000):
+        ...     inputs = snapshot.task.sample(n, snapshot.rng, "uniform")
+        ...     return (snapshot.hypothesis.predict(inputs) == snapshot.task.label(inputs)).mean()
+        >>> teachsim.run("comparator:m=3", "max-margin", "iid", metrics="accuracy:n=50").metrics
+        {'accuracy:n=50': 1.0}
     """
     if not isinstance(name, str):
         raise InputError('give the metric a name, as in @register_metric("my-metric")')
@@ -101,7 +110,7 @@ class Metrics:
                 observe(examples)
 
     def measure(self, snapshot: Callable[[np.random.Generator], Snapshot]) -> dict[str, Any]:
-        """The value of each metric. ``snapshot`` makes what one is shown, from its random numbers."""
+        """Call each metric, and return the values by name. ``snapshot`` makes a metric's argument from a generator."""
         values = {}
         for name, metric in self._by_name.items():
             with _blaming(name, PieceError):
@@ -138,7 +147,7 @@ def _build(name: str, given: object) -> Callable[[Snapshot], Any]:
 
 @contextmanager
 def _blaming(name: str, kind: type[Exception]) -> Iterator[None]:
-    """Nothing passes, not even ``Stalled``, with which a metric could choose how the trial ends."""
+    """Report any exception as the metric's fault. That includes ``Stalled``, or a metric could choose the outcome."""
     try:
         yield
     except (Exception, SystemExit) as error:
@@ -146,7 +155,7 @@ def _blaming(name: str, kind: type[Exception]) -> Iterator[None]:
 
 
 def _strict_json(value: Any) -> Any:
-    """The value as JSON that any program can read: keys are text, and NaN and the infinities are null."""
+    """Convert a value to JSON that any program can read: keys become text, and NaN and the infinities null."""
     return json.loads(json.dumps(plain_json(_with_plain_keys(value))), parse_constant=lambda _: None)
 
 

@@ -40,35 +40,50 @@ def run(
 ) -> Record:
     """Run one trial: the teacher teaches the learner until it is proved exact on the task, or the budget runs out.
 
+    A spec names a piece and its options as text. The command ``teachsim list`` prints all names and options.
+
     Args:
-        task: A spec such as ``"comparator:m=8"``, the path of a file, a function of bits, or a ``Task``.
-        learner: A spec such as ``"max-margin"``, a function, a class or an object.
-        teacher: A spec such as ``"iid"``, a function, a class or an object.
-        seed: Fixes all that is random in the trial.
-        budget: The most samples that the learner may receive. The default depends on the learner and the teacher.
-        stop: ``"first-exact"``, or ``"budget"`` to go on past exactness.
-        schedule: At which counts the learner is checked: ``"every"``, ``"every:n=100"`` or ``"geometric:ratio=1.1"``.
-        checkpoints: The counts, as a list or a schedule, at which the verdict, the error mass and the metrics are
-            recorded. They change no count and no outcome.
-        transcript: Whether the record keeps every example, with its round and whether it was an error.
-        metrics: Measurements to record at each checkpoint and at the end. Each is a function of a ``Snapshot`` that
-            returns any JSON value, or the spec of a registered one. Give one, a list, or a dictionary that names them.
-        proof: Where to write a proof file of the outcome ``exact`` or ``unrealizable``, for ``teachsim check``. If
-            there can be none, nothing is written, and a warning and the record's ``no_proof_file`` say why.
+        task: What is to be learned: a spec such as ``"comparator:m=8"``, the path of a file, a Python function of bits,
+            or a ``Task``.
+        learner: A spec such as ``"max-margin"``, a ``Learner`` or ``ActiveLearner`` or such a class, a scikit-learn
+            estimator, or a function as ``register_learner`` describes.
+        teacher: A spec such as ``"iid"``, a ``Teacher`` or such a class, or a function from a ``View`` to the inputs to
+            show next.
+        seed: The whole number that fixes all of the trial's randomness.
+        budget: The most samples that the learner may receive. For a learner that declares itself ``cheap``, the default
+            is 10,000,000 under ``iid`` and 20,000 under other teachers. For other passive learners it is 100,000 and
+            2,000, and for active learners 1,000,000. A few built-in pieces set their own, and the record's ``budget``
+            says which applied.
+        stop: ``"first-exact"`` ends the trial at the first exact hypothesis. ``"budget"`` goes on to the budget, which
+            shows whether exactness is lost again.
+        schedule: The numbers of samples at which the hypothesis is checked: ``"every"``, ``"every:n=100"`` or
+            ``"geometric:ratio=1.1"``. The default is the geometric one for a streaming learner, and under ``iid`` for a
+            learner that is not ``cheap``. A curriculum may set its own. Otherwise it is ``"every"``.
+        checkpoints: The numbers of samples at which the verdict, the error mass and the metrics are recorded, as a list
+            or a schedule. Checkpoints change no count and no outcome.
+        transcript: Whether the record keeps every example, with its round and whether the learner got it wrong.
+        metrics: Your own measurements, taken at each checkpoint and at the end. A metric is a function from a
+            ``Snapshot`` to any JSON value, or the spec of a registered one. Give one metric, a list, or a dictionary
+            that names them.
+        proof: Where to write a proof file of the outcome ``exact`` or ``unrealizable``, for ``check_proof``. If none
+            can be written, a warning and the record's ``no_proof_file`` say why.
         replay: Where to write a web page that shows the trial round by round. It changes no count, and it is also
             written after Ctrl-C.
-        beside: For the replay, a second trial to show beside this one. It gives that trial's ``task``, ``learner``,
-            ``teacher`` or ``seed`` where they differ, as in ``{"teacher": "iid"}``.
+        beside: A second trial for that page to show beside this one. Give its ``task``, ``learner``, ``teacher`` or
+            ``seed`` where they differ, as in ``{"teacher": "iid"}``.
 
     Returns:
-        The trial's record. If a piece fails once the trial has started, its outcome is ``error``.
+        The trial's ``Record``. If a piece fails once the trial has started, nothing is raised: the record's outcome is
+        ``error``, and its ``message`` names the piece.
 
     Raises:
-        InputError: The input is bad, or the pieces cannot work together.
+        InputError: An argument is bad, or the pieces cannot work together.
 
-    >>> trial = run("comparator:m=3", "max-margin", "first-counterexample")
-    >>> trial.outcome, trial.samples
-    ('exact', 15)
+    Examples:
+        >>> import teachsim
+        >>> trial = teachsim.run("comparator:m=3", "max-margin", "first-counterexample")
+        >>> trial.outcome, trial.samples
+        ('exact', 15)
     """
     options = Options(budget, stop, schedule, checkpoints, transcript, metrics)
     for path in (proof, replay):
@@ -79,7 +94,7 @@ def run(
     if beside is not None:
         if replay is None:
             raise InputError("beside is the second trial of a replay, so give replay too")
-        # It runs first, so that a learner which both trials share is left as the caller's own trial made it.
+        # The second trial runs first, so that a learner object which both share ends in the main trial's state.
         prepare(**choices, options=options)
         second = start_trial(prepare(**changed(choices, beside), options=options), followed=True)
         others.append(Recorder(second).reel(second.run()))
@@ -108,5 +123,22 @@ def start_trial(setup: Setup, followed: bool = False) -> Trial:
 
 
 def make_task(task: object, *, seed: int = 0) -> Task:
-    """The task that a trial with this spec, or path, and this seed learns."""
+    """Build the task that a trial would learn, so that you can label, sample or describe it yourself.
+
+    Args:
+        task: A spec such as ``"comparator:m=8"``, the path of a file, a Python function of bits, or a ``Task``.
+        seed: The trial's seed. It matters only for a task whose target is drawn at random.
+
+    Returns:
+        The same task that ``run`` builds with this seed.
+
+    Raises:
+        InputError: The spec or the file is bad.
+
+    Examples:
+        >>> import teachsim
+        >>> task = teachsim.make_task("comparator:m=2")
+        >>> task.label(task.as_inputs(["1001", "0110"])).tolist()  # 2 >= 1, but not 1 >= 2
+        [1, 0]
+    """
     return check_spaces(build_task(task, random_stream(as_count(seed, "the seed"), "task")).piece)

@@ -17,15 +17,31 @@ from teachsim.registry.building import build_learner
 
 
 def shrink(task: object, learner: object, transcript: Any, *, seed: int = 0, batch: int | None = None) -> Examples:
-    """A part of the transcript that still makes the learner exact, and does not without any one of its examples.
+    """Reduce the examples that made a learner exact to a subset from which no single example can be dropped.
 
-    The transcript is a record that has one, its ``transcript``, examples, or inputs. It is replayed in order, to a
-    passive learner, in batches of ``batch``. By default that is one batch or, if that does not teach, one example
-    at a time. A record brings its own seed. The result is minimal, which need not be the smallest.
+    The examples are given again to the learner, in their order, with ever smaller stretches left out. The result is
+    minimal in that sense, but a smaller teaching set may exist.
 
-    >>> trial = run("comparator:m=3", "max-margin", "iid", transcript=True)
-    >>> len(shrink("comparator:m=3", "max-margin", trial)) <= 7 < trial.samples
-    True
+    Args:
+        task: The task, in any form that ``run`` takes.
+        learner: A passive learner, in any form that ``run`` takes.
+        transcript: The record of a trial that was run with ``transcript=True``, that record's ``transcript``, an
+            ``Examples``, or a batch of inputs.
+        seed: The seed of the trial. It is ignored if ``transcript`` is a record, which has its own.
+        batch: The number of examples that the learner gets in each round. By default it gets all at once or, if that
+            does not make it exact, one at a time.
+
+    Returns:
+        The examples that are left, in their original order.
+
+    Raises:
+        InputError: The learner is active, or the whole transcript does not make it exact.
+
+    Examples:
+        >>> import teachsim
+        >>> trial = teachsim.run("comparator:m=3", "max-margin", "iid", transcript=True)
+        >>> len(teachsim.shrink("comparator:m=3", "max-margin", trial)) <= 7 < trial.samples
+        True
     """
     if isinstance(transcript, Record):
         if transcript.transcript is None:
@@ -39,7 +55,7 @@ def shrink(task: object, learner: object, transcript: Any, *, seed: int = 0, bat
         raise InputError("batch must be at least 1")
 
     def replay(kept: Inputs, size: int) -> Inputs | None:
-        """What it took to be exact, if it was."""
+        """Teach these inputs, ``size`` at a time. Return those given until the learner was exact, or None."""
         batches: Iterator[Inputs] = (kept[start : start + size] for start in range(0, len(kept), size))
         record = run(target, learner, lambda view: next(batches), seed=seed, budget=len(kept), schedule="every")
         if record.outcome == "error":

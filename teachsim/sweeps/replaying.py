@@ -50,7 +50,7 @@ class StoredTrial(NamedTuple):
         return not awaits_check and bool(trial.record(brief=True).samples >= stored["samples"])
 
     def mismatch(self, record: Record) -> str | None:
-        """How a record differs from the stored one, if it does."""
+        """Return a warning that says how this record differs from the stored one, or None if they agree."""
         stored, again = dict(self.record), record.to_json()
         if self.was_cut_short:  # it was stopped in the middle of a round
             stored["total_samples"] = record.total_samples
@@ -59,7 +59,7 @@ class StoredTrial(NamedTuple):
         return f"This run does not match the stored trial: {'; '.join(found)}. {_CAUSES}" if found else None
 
     def notes(self, record: Record) -> list[str]:
-        """What its page says."""
+        """Return the remarks that the replay's page shows about this trial."""
         matches = "This stored trial was run again, and its counts match."
         cut = [f"The sweep's trial was {self.record['message']}, and this run stops there too."]
         return [self.mismatch(record) or matches, *(cut if self.was_cut_short else [])]
@@ -75,21 +75,25 @@ def replay(
     seed: int | None = None,
     beside: Mapping[str, object] | None = None,
 ) -> Record:
-    """Write the page that shows a stored trial round by round.
+    """Write a web page that shows one trial of a sweep round by round.
 
-    The trial is run again. If its counts then differ from the stored ones, the page and a warning say so.
+    The trial is run again from its seed. If its counts then differ from the stored ones, the page and a warning say so.
 
     Args:
-        folder: The folder that a sweep wrote to.
-        out: The page to write.
-        task: The trial's task, as the sweep named it. It may be left out if the store has only one.
-        learner: The same for its learner.
-        teacher: The same for its teacher.
-        seed: Its seed. By default the first that is stored.
-        beside: A second stored trial to show, by what differs from the first, as in ``{"teacher": "iid"}``.
+        folder: The folder that the sweep wrote to.
+        out: The path of the HTML file to write.
+        task: The trial's task, as the sweep named it. It may be left out if the sweep has only one.
+        learner: The trial's learner. It may be left out if only one was run on that task.
+        teacher: The trial's teacher. It may be left out if only one was run with that task and learner.
+        seed: The trial's seed. The default is the lowest that is stored.
+        beside: A second stored trial to show beside this one. Give its ``task``, ``learner``, ``teacher`` or ``seed``
+            where they differ, as in ``{"teacher": "iid"}``.
 
     Returns:
-        The record of the new run of the first trial.
+        The record of the chosen trial's new run.
+
+    Raises:
+        InputError: The choice matches no stored trial or is ambiguous, or the trial cannot be run again.
     """
     records, reels = [], []
     choices = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}
@@ -108,7 +112,7 @@ def replay(
 def stored_trials(
     folder: str | os.PathLike[str], out: str | os.PathLike[str], choices: Mapping[str, Any], beside: object
 ) -> list[StoredTrial]:
-    """The chosen trial, and the one beside it if there is one. A choice that is None is left open."""
+    """Find the chosen trial, and the one to show beside it if asked for. A choice of None matches anything."""
     check_writable(out)
     with _Shelf(folder) as store:
         if os.path.exists(page := os.path.expanduser(out)) and store.path.samefile(page):
@@ -169,7 +173,7 @@ class _Shelf(Store):
 
 
 def _folder_of(command: str | None) -> str:
-    """Where the sweep's file lay, since a task's file is looked for beside it."""
+    """Find the sweep file's folder from the stored command, since a task's file is looked for there."""
     with suppress(ValueError, IndexError):
         if (words := shlex.split(command or ""))[1] == "sweep":
             return os.path.dirname(words[2])

@@ -19,17 +19,28 @@ Rows = Iterable[Mapping[str, Any]]
 
 
 def load(folder: str | os.PathLike[str], *, superseded: bool = False, transcripts: bool = False) -> "pd.DataFrame":
-    """Read the trials in a sweep's folder.
+    """Read the records of a sweep into a pandas DataFrame, which the functions of ``teachsim.analysis`` take.
 
     Args:
-        folder: The folder of the store.
-        superseded: Whether to add the trials that a later sweep, with other settings or code, has replaced.
-        transcripts: Whether to fill the column ``transcript``.
+        folder: The folder that the sweep wrote to.
+        superseded: Whether to include the trials that a later sweep, with other settings or code, has replaced.
+        transcripts: Whether to fill the column ``transcript``, which can be large.
 
     Returns:
-        A row for each trial. The columns are the record's fields, and then every option of the tasks, learners and
-        teachers, defaults included, such as ``width``. An option is named ``task.n``, ``learner.n`` or
-        ``teacher.n`` if another kind of piece in the store, or a field of the record, has its name too.
+        A row for each trial. There is a column for each field of ``Record``, and one for each option of the tasks,
+        learners and teachers, such as ``width``, with defaults filled in. If an option's name is ambiguous, its column
+        says whose it is, as in ``task.n`` and ``teacher.n``. The columns ``resolved_task``, ``resolved_learner``,
+        ``resolved_teacher``, ``versions`` and ``superseded`` say where each row came from.
+
+    Raises:
+        InputError: The folder holds no sweep.
+
+    Examples:
+        >>> import teachsim
+        >>> grid = dict(tasks="comparator:m=2..3", learners="max-margin", teachers="iid", seeds=3)
+        >>> _ = teachsim.sweep("results/small", **grid)
+        >>> teachsim.load("results/small").m.tolist()
+        [2, 2, 2, 3, 3, 3]
     """
     from teachsim.sweeps.frame import rows_to_frame, with_options
 

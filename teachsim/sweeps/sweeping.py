@@ -29,20 +29,39 @@ def sweep(
     progress: bool = True,
     **keys: Any,
 ) -> SweepSummary:
-    """Run the trials of a grid that the store in the folder ``out`` does not hold yet.
+    """Run every task with every learner, teacher and seed, in parallel, and store the records in a folder.
+
+    Trials that the folder already holds are not run again, so the same call resumes a sweep that was interrupted.
 
     Args:
-        out: The folder of the store. It is made if it is missing.
+        out: The folder for the results. It is made if it is missing.
         jobs: The number of worker processes. By default there is one for each core.
-        scheduler: A Dask scheduler to run on in their place: an address, a cluster or a client.
-        retry_failed: Whether stored trials that ended as ``error`` run again.
+        scheduler: A Dask scheduler to run on instead of local processes: an address, a cluster or a client.
+        retry_failed: Whether to run again the stored trials that ended as ``error``.
         progress: Whether to show the progress on standard error.
-        **keys: The keys of a sweep file. They are ``tasks``, ``learners``, ``teachers``, ``seeds``, ``time_limit``,
-            ``plugins``, and the options of ``teachsim.run``, such as ``budget`` and ``metrics``. A task, learner or
-            teacher is a spec, or a dictionary whose lists expand, such as ``{"name": "mlp", "width": [8, 32]}``.
+        **keys: The grid, with the same keys as a sweep file. ``tasks``, ``learners`` and ``teachers`` are required, and
+            each is one item or a list. An item is a spec, in which ``m=2..8`` stands for a range, or a dictionary whose
+            lists expand, such as ``{"name": "mlp", "width": [8, 32]}``. ``seeds`` is a number of seeds, by default 1, a
+            list, or a range such as ``"100..119"``. ``time_limit`` is in seconds for each trial. ``plugins`` lists
+            Python files that register pieces. ``proofs=True`` keeps a proof file for each trial that can have one.
+            ``budget``, ``stop``, ``schedule``, ``checkpoints``, ``transcript`` and ``metrics`` are as in ``run``,
+            except that metrics must be registered and ``checkpoints`` defaults to ``"geometric:ratio=2"``.
 
     Returns:
-        How many trials this call ran, and how all those of the grid ended.
+        A summary with four fields. ``ran`` is the number of trials that this call ran. ``outcomes`` counts how all
+        trials of the grid ended. ``failures`` has a message for each cell with a failed trial. ``superseded`` counts
+        the stored trials that were run with other settings or code. Use ``load`` to get the records.
+
+    Raises:
+        InputError: A key or a spec is bad, or some pieces cannot work together. Nothing has run in that case.
+
+    Examples:
+        >>> import teachsim
+        >>> grid = dict(tasks="comparator:m=2..3", learners="max-margin", teachers="iid", seeds=3)
+        >>> teachsim.sweep("results/small", **grid).outcomes
+        {'exact': 6}
+        >>> teachsim.sweep("results/small", **grid).ran
+        0
     """
     study = Study.from_keys(keys)
     return run_study(study, out, Execution(jobs, scheduler, study.time_limit, retry_failed, progress))
@@ -51,7 +70,7 @@ def sweep(
 def run_study(
     study: Study, out: str | os.PathLike[str], execution: Execution, command: str | None = None, folder: str = ""
 ) -> SweepSummary:
-    """Every cell is checked before the store is touched. ``folder`` is that of the sweep file."""
+    """Check every cell, and only then open the store and run the trials. ``folder`` holds the sweep file."""
     load_plugins(locate(path, folder) for path in study.plugins)
     tasks = expand_pieces(study.tasks, TASKS)
     learners, teachers = expand_pieces(study.learners, LEARNERS), expand_pieces(study.teachers, TEACHERS)

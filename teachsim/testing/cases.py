@@ -53,10 +53,10 @@ class Case:
 def choose_cases(
     role: Role, piece: object, built: BaseLearner | Teacher, partners: Sequence[object], task: object, budget: int
 ) -> list[Case]:
-    """A case for each task that the piece accepts, with the first partner that suits it.
+    """Make a case for each task that the piece accepts, with the first partner that suits it.
 
-    ``built`` is the piece, made so that its declarations can be read. Unless a task is given, it meets the small
-    tasks of the domain that it needs, with one bit as their output or a kind of output that it offers.
+    ``built`` is an instance of the piece, from which its declarations are read. Unless a task is given, the tasks are
+    the small ones of the domain that the piece needs, whose output is one bit or of a kind that it offers.
     """
     kinds = {BIT.kind, *built.offers}
     refusals: list[str] = []
@@ -80,7 +80,7 @@ def choose_cases(
 
 
 def is_accepted(case: Case, refusals: list[str] | None = None) -> bool:
-    """Refusing a pairing up front is within the contract. Crashing on it is not."""
+    """Tell whether the pairing is accepted. Refusing it is within the contract, but crashing on it fails the check."""
     try:
         case.prepare()
     except InputError as error:
@@ -98,7 +98,7 @@ def _small_tasks(needs: frozenset[str]) -> Iterable[tuple[str, object]]:
 
 
 def _registered_tasks() -> Iterator[tuple[str, object]]:
-    """Each is built once, since every partner may be tried on it."""
+    """Yield the registered tasks that need no options. Each is built here once, since many partners may be tried."""
     for name in TASKS.names():
         try:
             yield f"task {name!r} as seed 0 draws it" if depends_on_seed(name) else f"task {name!r}", make_task(name)

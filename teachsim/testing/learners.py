@@ -23,15 +23,25 @@ _FURTHER_TEACHERS = ("random-counterexample:n=3", "iid")
 
 
 def check_learner(learner: object, *, task: object = None, teacher: object = None, budget: int | None = None) -> None:
-    """Raise ``AssertionError``, saying what to fix, unless the learner keeps its contract.
+    """Test that a learner keeps its contract, by running it in a few small trials.
 
-    It must cope with no examples, one class, batches, repeats and don't-cares, and a seed must fix what it does.
-    Its hypotheses must be immutable, and ``offers``, ``copyable`` and ``count_harmless`` must be true. It need not
-    become exact. Each piece is what ``teachsim.run`` takes. By default it meets several small tasks and teachers,
-    with a budget of 8 samples, or 200 if it is active. If it offers ``"bits"`` or ``"classes"``, some of the tasks have
-    such outputs.
+    The learner must cope with no examples, examples of only one label, batches, repeats and don't-cares. The seed must
+    fix what it does, and its hypotheses must never change. What it declares in ``offers``, ``copyable`` and
+    ``count_harmless`` must be true. It need not become exact.
 
-    >>> check_learner("max-margin")
+    Args:
+        learner: The learner, in any form that ``teachsim.run`` takes.
+        task: A task to test it on. By default it meets several small tasks that suit its ``needs``. If it offers
+            ``"bits"`` or ``"classes"``, some of them have such outputs.
+        teacher: A teacher to test it with. By default it meets several.
+        budget: The most samples in each trial. The default is 8, or 200 for an active learner.
+
+    Raises:
+        AssertionError: The learner breaks the contract. The message says what to fix.
+
+    Examples:
+        >>> from teachsim.testing import check_learner
+        >>> check_learner("max-margin")
     """
     built = build_learner(learner).piece
     if budget is None:

@@ -10,13 +10,24 @@ from teachsim.testing.trials import check_seeding, play
 
 
 def check_teacher(teacher: object, *, task: object = None, learner: object = None, budget: int = 12) -> None:
-    """Raise ``AssertionError``, saying what to fix, unless the teacher keeps its contract.
+    """Test that a teacher keeps its contract, by running it in a few small trials.
 
-    It must give batches of valid inputs from an empty history on, also where there is one class, where there are
-    don't-cares and where one sample is left, and a seed must fix what it does. Each piece is what ``teachsim.run``
-    takes. By default it meets several small tasks, and max-margin, rpni, or else the first learner that suits it.
+    The teacher must give batches of valid inputs from the first round on. That includes tasks with only one label or
+    with don't-cares, and a budget of one sample. The seed must fix what it does.
 
-    >>> check_teacher(lambda view: view.counterexamples(2))
+    Args:
+        teacher: The teacher, in any form that ``teachsim.run`` takes.
+        task: A task to test it on. By default it meets several small tasks that suit its ``needs``.
+        learner: A learner to test it with. The default is ``max-margin``, ``rpni``, or else the first registered
+            learner that suits it.
+        budget: The most samples in each trial.
+
+    Raises:
+        AssertionError: The teacher breaks the contract. The message says what to fix.
+
+    Examples:
+        >>> from teachsim.testing import check_teacher
+        >>> check_teacher(lambda view: view.counterexamples(2))
     """
     built = build_teacher(teacher).piece
     learners = ["max-margin", "rpni", *LEARNERS.names()] if learner is None else [learner]
