@@ -99,20 +99,40 @@ class LevelFeatureCodec(CurriculumCodec):
 
 
 class CurriculumEnv(TeacherSeatEnv):
-    """Each action names a level, from easy to hard, and the learner gets ``batch`` inputs drawn from it.
+    """The environment ``teachsim/Curriculum-v0``, in which the agent picks the level of the learner's next batch.
 
-    The observation is the learner's share of errors among ``probes`` fresh inputs of each level, and then the
-    share of the budget that is spent. ``n_levels`` is the number of actions; by default the task's number of levels.
+    The actions are the levels, from easy to hard. The observation holds the learner's measured error on each level, and
+    then the share of the budget that is spent.
 
-    With ``features=True``, the observation has a row of ``feature_names`` for each action, and ``n_levels`` is 64 by
-    default. The spaces are then the same for every task, so ``task`` may be a list of tasks of different sizes.
+    An episode is one trial, and ``reset(seed=s)`` starts the trial with seed ``s``. The episode terminates only when
+    the learner's hypothesis is proved exact. Any other ending is a truncation.
 
-    >>> env = CurriculumEnv("comparator:m=2", batch=3)
-    >>> observation, info = env.reset(seed=0)
-    >>> env.levels, observation.shape
-    ((('band-2',), ('band-1',), ('band-0',)), (4,))
-    >>> env.step(2)[1]
-    -3.0
+    Args:
+        task: A spec, a path or a task. Given a list of n tasks, the episode with seed s runs task number s mod n.
+        learner: A passive learner, as a spec or an object. An object is copied for each episode.
+        batch: The number of inputs that a step draws from the chosen level.
+        probes: The number of fresh inputs on which each level's error is measured.
+        n_levels: The number of actions. By default it is the task's number of levels, or 64 with ``features``. The last
+            action is always the hardest level. Spare actions repeat the easiest level, and if there are too few
+            actions, the easiest levels share action 0.
+        budget: The most examples in an episode. The default is as in ``teachsim.run``.
+        schedule: The numbers of samples at which the hypothesis is checked, as in ``teachsim.run``.
+        sample_cost: The reward is minus this for each example.
+        shaping: A step also earns this times the fall in the share of the domain that the hypothesis gets wrong.
+        render_mode: ``"ansi"`` for text, or ``"rgb_array"`` for an image.
+        features: Whether the observation is a row of features for each action, whose columns ``feature_names`` lists.
+            The spaces are then the same for every task, so a list of tasks may mix sizes.
+
+    Attributes:
+        last_record: The ``Record`` of the latest episode that ended, or None before the first.
+
+    Examples:
+        >>> env = CurriculumEnv("comparator:m=2", batch=3)
+        >>> observation, info = env.reset(seed=0)
+        >>> env.levels, observation.shape
+        ((('band-2',), ('band-1',), ('band-0',)), (4,))
+        >>> env.step(2)[1]
+        -3.0
     """
 
     def __init__(

@@ -31,8 +31,8 @@ class Episodes:
     Args:
         task: A task, or a list of n tasks, of which seed s gets number s mod n.
         learner_for: Gives the learner for a task.
-        teacher: What ``teachsim.run`` takes.
-        options: Those of each trial.
+        teacher: The teacher, in any form that ``teachsim.run`` takes.
+        options: The options of each trial.
         any_size: Whether tasks may differ in their number of inputs.
     """
 

@@ -1,4 +1,4 @@
-"""Whether a policy is used as it was made: in the environment that it was trained in, on a task like that one's."""
+"""Checks that a policy is used with the kind of environment, task and learner that it was made for."""
 
 import re
 from collections.abc import Iterator

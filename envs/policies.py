@@ -29,20 +29,31 @@ from .wrappers import NoisyLabels
 def register_policy(
     name: str, policy: object, env: gymnasium.Env[Any, Any], *, deterministic: bool = True
 ) -> type[Teacher]:
-    """Register a policy of ``env`` as a teacher. Its trial with a seed is the policy's episode with that seed.
+    """Register a policy as a teacher, so that trials and sweeps can name it.
 
-    ``policy`` is a function from an observation to an action, an object that is called so, or a Stable-Baselines3
-    model. A parameter ``rng`` gets ``np.random.default_rng(seed)``. A model takes its likeliest action. If
-    ``deterministic`` is false it samples one, and a DQN takes a random one at its current exploration rate.
+    The teacher's trial with a given seed is the policy's episode with that seed. A ``PolicyFitWarning`` is given if a
+    trial's task or learner is unlike that of ``env``, or if a ``TrainedPolicy`` was trained in an environment that is
+    unlike ``env``.
 
-    A ``PolicyFitWarning`` says when a trial's task or learner is unlike those of ``env``, or ``env`` is unlike the one
-    that a ``TrainedPolicy`` was trained in.
+    Args:
+        name: The teacher's name in specs.
+        policy: A function or other callable from an observation to an action, or a Stable-Baselines3 model. If the
+            function has a parameter ``rng``, that gets ``np.random.default_rng(seed)`` for the trial's seed.
+        env: The ``Teaching-v0`` or ``Curriculum-v0`` environment that the policy is for. If it is wrapped in
+            ``FlattenObservation``, the teacher flattens its observations too. ``NoisyLabels``, and other wrappers that
+            change observations or actions, are refused.
+        deterministic: Whether a Stable-Baselines3 model takes its likeliest action. Otherwise it samples one, and a DQN
+            takes a random action at its current exploration rate.
 
-    >>> import teachsim
-    >>> env = gymnasium.make("teachsim/Curriculum-v0")
-    >>> _ = register_policy("worst-level", lambda observation: observation[:-1].argmax(), env)
-    >>> teachsim.run("comparator:m=4,levels=carry", "max-margin", "worst-level").outcome
-    'exact'
+    Returns:
+        The new teacher's class.
+
+    Examples:
+        >>> import teachsim
+        >>> env = gymnasium.make("teachsim/Curriculum-v0")
+        >>> _ = register_policy("worst-level", lambda observation: observation[:-1].argmax(), env)
+        >>> teachsim.run("comparator:m=4,levels=carry", "max-margin", "worst-level").outcome
+        'exact'
     """
     seat = seat_of(env)
     codec, budget = seat.new_codec(), seat._episodes.example.budget
@@ -117,7 +128,7 @@ class _PolicyTeacher(Teacher):
 
 
 class _ViewWithBudget:
-    """A policy knows the budget on the scale of its environment, so a trial's own budget must not rescale it."""
+    """A view with the budget of the policy's environment, since the policy observes the budget on that scale."""
 
     def __init__(self, view: View, remaining: int) -> None:
         self._view, self.remaining = view, remaining
@@ -149,7 +160,7 @@ def _describe_spaces(owner: Codec | TeacherSeatEnv) -> str:
 
 
 def _is_flattened(env: gymnasium.Env[Any, Any]) -> bool:
-    """Refuses the other wrappers that stand between the policy and the codec, since the teacher has none."""
+    """Whether ``env`` flattens its observations. A teacher can imitate no other change, so those are refused."""
     flattened = False
     while isinstance(env, gymnasium.Wrapper):
         same_spaces = (env.observation_space, env.action_space) == (env.env.observation_space, env.env.action_space)

@@ -47,17 +47,35 @@ class _Agent(ActiveLearner):
 
 
 class QueriesEnv(TrialEnv[Observation, Action]):
-    """Learn a hidden function by ``(ASK, input)``, ``(SUBMIT, hypothesis)`` and ``(DRAW, 0)``.
+    """The environment ``teachsim/Queries-v0``, in which the agent is the learner, and asks about a hidden function.
 
-    An episode is one trial, and ``reset(seed=s)`` starts the trial with seed ``s``. It is terminated only when
-    a hypothesis is proved exact. ``offers`` declares what the agent's hypotheses are: any of ``"linear"``,
-    ``"formula"``, ``"automaton"`` and ``"scores"``.
+    The action ``(ASK, input)`` asks for the label of an input. ``(SUBMIT, hypothesis)`` ends the episode if the
+    hypothesis is exact, and otherwise gets the teacher's examples. ``(DRAW, 0)`` gets a random example.
 
-    >>> from teachsim import Linear
-    >>> env = QueriesEnv("majority:d=3")
-    >>> _ = env.reset(seed=0)
-    >>> env.step((SUBMIT, Linear([1, 1, 1], bias=-2)))[1:4]
-    (-1.0, True, False)
+    An episode is one trial, and ``reset(seed=s)`` starts the trial with seed ``s``. The episode terminates only when a
+    hypothesis is proved exact. Any other ending is a truncation.
+
+    Args:
+        task: A spec, a path or a task. Given a list of n tasks, the episode with seed s runs task number s mod n.
+        teacher: A teacher that answers hypotheses, as a spec or an object. It may also be ``iid``, under which a
+            submission is checked for free and gets no example.
+        budget: The most examples in an episode, from all three actions together.
+        label_cost: The reward is minus this for each ``ASK``.
+        submit_cost: The reward is minus this for each ``SUBMIT``.
+        draw_cost: The reward is minus this for each ``DRAW``.
+        offers: What the agent promises about its hypotheses: any of ``"linear"``, ``"formula"``, ``"automaton"`` and
+            ``"scores"``. A teacher that needs more is refused.
+        render_mode: ``"ansi"`` for text, or ``"rgb_array"`` for an image.
+
+    Attributes:
+        last_record: The ``Record`` of the latest episode that ended, or None before the first.
+
+    Examples:
+        >>> from teachsim import Linear
+        >>> env = QueriesEnv("majority:d=3")
+        >>> _ = env.reset(seed=0)
+        >>> env.step((SUBMIT, Linear([1, 1, 1], bias=-2)))[1:4]
+        (-1.0, True, False)
     """
 
     _trial: ActiveTrial | None = None
@@ -108,6 +126,15 @@ class QueriesEnv(TrialEnv[Observation, Action]):
         )
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, Info]:
+        """Start a new episode.
+
+        Args:
+            seed: The trial's seed. By default it is drawn from the environment's generator.
+            options: With ``{"task": task}``, this episode uses that task.
+
+        Returns:
+            The first observation, which holds no example, and the info.
+        """
         setup, options = self._next_setup(seed, options), options or {}
         self._check_spaces(setup)
         self._task = setup.task.piece
@@ -130,6 +157,18 @@ class QueriesEnv(TrialEnv[Observation, Action]):
                 raise InputError(f"the words of task {setup.task.name!r} may not fit the environment's {most} symbols")
 
     def step(self, action: Action) -> tuple[Observation, float, bool, bool, Info]:
+        """Make one query.
+
+        Args:
+            action: ``(ASK, input)``, ``(SUBMIT, hypothesis)`` or ``(DRAW, 0)``.
+
+        Returns:
+            Gymnasium's observation, reward, terminated, truncated and info. The observation holds the step's first
+            example. The info holds all its ``examples``, the ``outcome`` and the counts so far.
+
+        Raises:
+            InputError: The action is invalid, or no episode is under way. Nothing has changed.
+        """
         trial = self._trial
         if trial is None or trial.outcome is not None:
             raise InputError("no episode is under way; call reset first")

@@ -32,15 +32,22 @@ def as_traits(declared: str | Iterable[str]) -> frozenset[str]:
 
 
 class HypothesisSpace(Space[Any]):
-    """Predictors of ``n_inputs`` bits: a ``Linear``, a ``Formula``, an object with ``predict``, or a function.
+    """The Gymnasium space of the hypotheses that an agent may submit in ``Queries-v0``.
 
-    ``needs`` narrows it to those that have ``"scores"``, and to those that are ``"linear"``, a ``"formula"`` or
-    an ``"automaton"`` (any one of those named). With a ``task``, they have its outputs, and ``n_inputs`` is None
-    if its inputs are not bits. Several outputs, or classes, may be given as a list with a predictor for each.
+    A member is a ``Linear``, a ``Formula``, an ``Automaton``, an object with ``predict``, or a function of a batch. For
+    several outputs or classes, it may also be a list with a predictor for each.
 
-    >>> from teachsim import Linear
-    >>> Linear(["1/3", -1]) in HypothesisSpace(2), Linear([1]) in HypothesisSpace(2)
-    (True, False)
+    Args:
+        n_inputs: The number of input bits, or None if the inputs of ``task`` are not bits.
+        needs: What a member must be. With ``"scores"``, it must have scores. If any of ``"linear"``, ``"formula"`` and
+            ``"automaton"`` are named, it must be one of those.
+        seed: The seed for ``sample``.
+        task: The task whose inputs and outputs a member must have. By default the output is one bit.
+
+    Examples:
+        >>> from teachsim import Linear
+        >>> Linear(["1/3", -1]) in HypothesisSpace(2), Linear([1]) in HypothesisSpace(2)
+        (True, False)
     """
 
     def __init__(
@@ -67,10 +74,15 @@ class HypothesisSpace(Space[Any]):
         return False
 
     def sample(self, mask: Any = None, probability: Any = None) -> Hypothesis:
-        """A ``Linear`` with small integer weights, or a conjunction where only formulas will do.
+        """Draw a simple random hypothesis.
 
-        Several outputs get one each. On words it is a small automaton, unless scores are needed. Otherwise, where
-        inputs or outputs are not bits, it is a constant.
+        Args:
+            mask: Must be None. Gymnasium's interface has this argument.
+            probability: Must be None too.
+
+        Returns:
+            On bits, a ``Linear`` with small integer weights, or a conjunction where only formulas will do, for each
+            output. On words, a small automaton, unless scores are needed. In any other case, a constant.
         """
         if mask is not None or probability is not None:
             raise InputError("hypotheses are sampled without a mask or probabilities")
@@ -87,6 +99,14 @@ class HypothesisSpace(Space[Any]):
         return (cube.random_conjunctions if only_formulas else cube.random_halfspaces)(self.n_inputs, outputs, rng)
 
     def contains(self, x: Any) -> bool:
+        """Test whether an object may be submitted. A predictor of your own is run on a few inputs to find out.
+
+        Args:
+            x: The object.
+
+        Returns:
+            Whether it is a hypothesis of this space.
+        """
         try:
             self._checked(x)
         except InputError:

@@ -1,4 +1,4 @@
-"""What the environments share in which the agent sits in the teacher's seat."""
+"""What the two environments share in which the agent is the teacher."""
 
 from abc import ABC, abstractmethod
 from typing import Any
@@ -113,6 +113,15 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
         """A codec with this environment's settings, not yet started. Each episode gets a deep copy of one."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        """Start a new episode, with a fresh learner.
+
+        Args:
+            seed: The trial's seed. By default it is drawn from the environment's generator.
+            options: With ``{"task": task}``, this episode uses that task.
+
+        Returns:
+            The first observation and the info.
+        """
         self._under_way = False
         setup = self._next_setup(seed, options)
         codec = self._fitting_codec(setup)
@@ -129,6 +138,18 @@ class TeacherSeatEnv(TrialEnv[Any, Any], ABC):
         return report
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
+        """Show the learner the examples that an action stands for.
+
+        Args:
+            action: A member of ``action_space``: an input, or the number of a candidate or of a level.
+
+        Returns:
+            Gymnasium's observation, reward, terminated, truncated and info. The info holds the step's ``examples``, the
+            ``outcome`` and the counts so far.
+
+        Raises:
+            InputError: The action is invalid, or no episode is under way. Nothing has changed.
+        """
         trial = self._trial
         if trial is None or not self._under_way:
             raise InputError("no episode is under way; call reset first")

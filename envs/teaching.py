@@ -26,7 +26,7 @@ from .trial_env import as_switch
 
 MAX_CANDIDATES = 65_536
 _DEFAULT_CANDIDATES = 16
-"""Where an action cannot spell an input, and with features."""
+"""The number of candidates with ``features=True``, and for inputs that do not fit in an array."""
 
 Observation = dict[str, Any]
 
@@ -149,7 +149,7 @@ class TeachingCodec(Codec):
 
 
 class CandidateFeatureCodec(TeachingCodec):
-    """An action picks a candidate, and the observation has a row of features for each. Each counts as a probe."""
+    """The codec for ``features=True``. It observes a row of features for each candidate, and counts each as a probe."""
 
     feature_names = CandidateFeatures.names
 
@@ -174,18 +174,37 @@ class CandidateFeatureCodec(TeachingCodec):
 
 
 class TeachingEnv(TeacherSeatEnv):
-    """Show a passive learner one input a step, until its hypothesis is proved exact.
+    """The environment ``teachsim/Teaching-v0``, in which the agent is the teacher, and shows one input in each step.
 
-    With ``candidates=k``, each step offers ``k`` draws from ``distribution``, and the action picks one.
-    ``counterexample`` names an order, such as ``"worst"``, and puts that error among them or in the observation.
+    An episode is one trial, and ``reset(seed=s)`` starts the trial with seed ``s``. The episode terminates only when
+    the learner's hypothesis is proved exact. Any other ending is a truncation.
 
-    With ``features=True``, there are 16 candidates by default, and the observation has a row of ``feature_names`` for
-    each. The spaces are then the same for every task, so ``task`` may be a list of tasks of different sizes.
+    Args:
+        task: A spec, a path or a task. Given a list of n tasks, the episode with seed s runs task number s mod n.
+        learner: A passive learner, as a spec or an object. An object is copied for each episode.
+        candidates: If given, each step offers this many random inputs, and the action is the number of one of them.
+            Otherwise the action is the input itself. The default is 16 with ``features``, and for inputs that do not
+            fit in an array.
+        distribution: The distribution or level that candidates are drawn from. By default it is the task's first
+            distribution.
+        counterexample: ``"first"``, ``"worst"``, ``"nearest"`` or ``"random"``. That error of the hypothesis replaces
+            one of the candidates or, without candidates, is added to the observation.
+        budget: The most examples in an episode. The default is as in ``teachsim.run``.
+        schedule: The numbers of samples at which the hypothesis is checked, as in ``teachsim.run``.
+        sample_cost: The reward is minus this for each example.
+        shaping: A step also earns this times the fall in the share of the domain that the hypothesis gets wrong.
+        render_mode: ``"ansi"`` for text, or ``"rgb_array"`` for an image.
+        features: Whether the observation is a row of features for each candidate, whose columns ``feature_names``
+            lists. The spaces are then the same for every task, so a list of tasks may mix sizes.
 
-    >>> env = TeachingEnv("threshold:weights=1,bias=-1", "max-margin")
-    >>> _ = env.reset(seed=0)
-    >>> env.step([0])[1:4], env.step([1])[1:4]
-    ((-1.0, False, False), (-1.0, True, False))
+    Attributes:
+        last_record: The ``Record`` of the latest episode that ended, or None before the first.
+
+    Examples:
+        >>> env = TeachingEnv("threshold:weights=1,bias=-1", "max-margin")
+        >>> _ = env.reset(seed=0)
+        >>> env.step([0])[1:4], env.step([1])[1:4]
+        ((-1.0, False, False), (-1.0, True, False))
     """
 
     def __init__(

@@ -26,22 +26,33 @@ Array = NDArray[Any]
 
 @dataclass(frozen=True)
 class TrainedPolicy:
-    """PPO's actor as arrays, so that it is stored without a pickle and runs without torch.
+    """A trained policy as plain arrays, which can be stored without a pickle and run without PyTorch.
 
-    Each layer is a matrix of inputs by outputs and a bias, with tanh between layers. For a flat observation, the last
-    layer has a score for each action. For one with a row of features for each action, it has one output, and the same
-    layers score every row.
+    It holds the actor network of PPO. Called with an observation and a NumPy generator, it draws an action. For a flat
+    observation, the last layer has a score for each action. For an observation with a row of features for each action,
+    the last layer has one output, and the same layers score every row.
+
+    Attributes:
+        layers: A pair of weights and a bias for each layer, with tanh between the layers. The weights have a row for
+            each input and a column for each output.
     """
 
     layers: tuple[tuple[Array, Array], ...]
 
     @cached_property  # not a field, since a sweep's key covers fields, and this changes no action
     def training(self) -> Training | None:
-        """The tasks, features and settings that it was trained with, if it knows them."""
+        """The ``tasks``, ``features`` and ``settings`` that the policy was trained with, or None if unknown."""
         return None
 
     def trained_in(self, env: gymnasium.Env[Any, Any]) -> "TrainedPolicy":
-        """The same policy with ``env`` as its ``training``, which is saved with it and checked when it is used."""
+        """Note the environment that the policy was trained in, so that ``register_policy`` can warn of another one.
+
+        Args:
+            env: A ``Teaching-v0`` or ``Curriculum-v0`` environment.
+
+        Returns:
+            A policy with the same weights, whose ``training`` describes ``env`` and is saved with it.
+        """
         return self._with_training(Training.of(seat_of(env)))
 
     def _with_training(self, training: Training) -> "TrainedPolicy":
@@ -50,7 +61,15 @@ class TrainedPolicy:
         return policy
 
     def chances(self, observation: Array) -> Array:
-        """The chance of each action. A row whose first feature, ``present``, is 0 has none."""
+        """Compute the policy's distribution over the actions.
+
+        Args:
+            observation: One observation of the environment.
+
+        Returns:
+            The chance of each action. Among rows of features, a row whose first feature, ``present``, is 0 has chance
+            0.
+        """
         values = observation = np.asarray(observation, np.float64)
         for index, (weights, bias) in enumerate(self.layers):
             values = (np.tanh(values) if index else values) @ weights + bias
@@ -64,7 +83,11 @@ class TrainedPolicy:
         return int(rng.choice(len(chances), p=chances))
 
     def save(self, path: str | Path) -> None:
-        """Write the weights to ``path``, adding ``.npz`` to a name that lacks it, as NumPy does."""
+        """Write the weights and ``training`` to a NumPy archive.
+
+        Args:
+            path: The file to write. ``.npz`` is added to a name that lacks it, as NumPy does.
+        """
         arrays: dict[str, Any] = {_VERSION_KEY: np.array(FORMAT_VERSION if self.training else 1)}
         if self.training:
             arrays[_TRAINING_KEY] = np.frombuffer(json.dumps(asdict(self.training)).encode(), np.uint8)
@@ -75,7 +98,17 @@ class TrainedPolicy:
 
     @staticmethod
     def load(path: str | Path) -> "TrainedPolicy":
-        """Read a file that ``save`` wrote. Raises ``InputError`` for any other."""
+        """Read a policy that ``save`` wrote.
+
+        Args:
+            path: The file to read.
+
+        Returns:
+            The policy.
+
+        Raises:
+            InputError: The file cannot be read, or is not such a policy.
+        """
         try:
             with Path(path).expanduser().open("rb") as file:
                 arrays = read_tensors(file.read(MAX_FILE_BYTES))

@@ -27,10 +27,12 @@ NOISE, CACHE = "_noise", "_cache"
 
 
 class TrialEnv(gymnasium.Env[ObsType, ActType]):
+    """The base of the environments, in each of which an episode is one trial."""
+
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": 4}  # noqa: RUF012
 
     last_record: Record | None = None
-    """Of the latest episode that ended."""
+    """The record of the latest episode that ended."""
     _trial: Trial | None = None
 
     def __init__(self, episodes: Episodes, render_mode: str | None) -> None:
@@ -41,6 +43,13 @@ class TrialEnv(gymnasium.Env[ObsType, ActType]):
         self._episodes = episodes
 
     def render(self) -> Any:
+        """Show the episode's counts and latest examples, and where the hypothesis is wrong.
+
+        The result reveals the target, so keep it from an agent that learns.
+
+        Returns:
+            Text if ``render_mode`` is ``"ansi"``, an image as an array if it is ``"rgb_array"``, and otherwise None.
+        """
         if self.render_mode is None:
             return None
         if self._trial is None:
@@ -66,7 +75,7 @@ class TrialEnv(gymnasium.Env[ObsType, ActType]):
 
 
 def info_of(trial: Trial, examples: Examples | None) -> Info:
-    """Counts are named one by one, so that nothing new reaches a learning agent by accident."""
+    """Build a step's info. The counts are listed by name, so that a new count cannot reach an agent by accident."""
     counts = trial.oracle.counts
     pairs = []
     if examples is not None:

@@ -24,11 +24,14 @@ from .trial_env import CACHE, NOISE, Info, TrialEnv
 
 
 class FloatWeights(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.RecordConstructorArgs):
-    """Each action is a vector of the weights and then the bias, and submits that linear hypothesis.
+    """A wrapper of ``Queries-v0`` in which every action submits a halfspace, as a vector of its weights and bias.
 
-    Floats stand for the exact real numbers that they hold. Scale does not change a hypothesis's predictions,
-    so the ``Box`` runs from -1 to 1; numbers outside it are taken as they are, never clipped. Several outputs, or
-    classes, each have their own weights and bias, one after another.
+    Floats stand for the exact real numbers that they hold. Scale does not change a hypothesis's predictions, so the
+    ``Box`` runs from -1 to 1. Numbers outside it are taken as they are, and never clipped. With several outputs or
+    classes, the vector holds the weights and bias of each, one after another.
+
+    Args:
+        env: A ``Queries-v0`` environment whose inputs are bits.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Action]) -> None:
@@ -48,11 +51,14 @@ class FloatWeights(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.Re
 
 
 class FlatActions(gymnasium.ActionWrapper[Any, Any, Action], gymnasium.utils.RecordConstructorArgs):
-    """All three actions of ``Queries-v0`` in one ``Box``, for libraries that take no ``OneOf``.
+    """A wrapper that puts all three actions of ``Queries-v0`` in one ``Box``, for libraries that take no ``OneOf``.
 
-    The largest of the first three numbers picks ``ASK``, ``SUBMIT`` or ``DRAW``. The next ``d`` are the input to
-    ask about, with a 1 where they are positive. The rest are the weights and the bias to submit, ``d + 1`` for each
-    output or class.
+    The largest of the first three numbers picks ``ASK``, ``SUBMIT`` or ``DRAW``. The next ``d`` numbers are the input
+    to ask about, with a 1 where they are positive. The rest are the weights and the bias to submit, ``d + 1`` numbers
+    for each output or class.
+
+    Args:
+        env: A ``Queries-v0`` environment whose inputs are ``d`` bits.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Action]) -> None:
@@ -86,7 +92,7 @@ def _linear_sizes(env: gymnasium.Env[Any, Any], wrapper: str) -> tuple[int, BitC
 
 
 class _Setting(gymnasium.Wrapper[Any, Any, Any, Any]):
-    """Asks at each reset for a change inside the trial, where it is counted, so the order of wrappers is free."""
+    """A wrapper that only passes an option to ``reset``. The trial applies it, so wrappers may come in any order."""
 
     def __init__(self, env: gymnasium.Env[Any, Any], key: str, value: object) -> None:
         super().__init__(env)
@@ -99,7 +105,11 @@ class _Setting(gymnasium.Wrapper[Any, Any, Any, Any]):
 
 
 class CacheQueries(_Setting, gymnasium.utils.RecordConstructorArgs):
-    """In ``Queries-v0``, asking for a label that this episode has already given is free, and is not counted."""
+    """A wrapper under which asking for a label that the episode has already given is free, and is not counted.
+
+    Args:
+        env: A ``Queries-v0`` environment.
+    """
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
@@ -109,10 +119,14 @@ class CacheQueries(_Setting, gymnasium.utils.RecordConstructorArgs):
 
 
 class NoisyLabels(_Setting, gymnasium.utils.RecordConstructorArgs):
-    """Flips each label that the learner receives with chance ``rate``. The verdict is against the true target.
+    """A wrapper that flips some of the labels that the learner receives. The verdict still uses the true target.
 
-    Each of several outputs is flipped on its own, and a class turns into any other.
-    If the noise is ``persistent``, an input keeps the label that it was first given in the episode.
+    Each of several outputs is flipped on its own, and a class turns into any other class.
+
+    Args:
+        env: Any of teachsim's environments, on a task whose outputs are bits or classes.
+        rate: The chance that a label is flipped.
+        persistent: Whether an input keeps the label that it was first given in the episode.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any], rate: float, persistent: bool = False) -> None:
@@ -124,9 +138,16 @@ class NoisyLabels(_Setting, gymnasium.utils.RecordConstructorArgs):
 
 
 class RecordTranscript(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """Keeps each example that the learner receives, as ``teachsim.run(..., transcript=True)`` does.
+    """A wrapper that keeps each example that the learner receives, as ``teachsim.run(..., transcript=True)`` does.
 
-    With a ``path``, the record of each episode that ends is appended to that file as a line of JSON.
+    Args:
+        env: Any of teachsim's environments.
+        path: If given, the record of each episode that ends is appended to this file, as a line of JSON.
+
+    Attributes:
+        transcript: A dict for each example of the current episode, with its ``input``, ``label`` and ``round``, and
+            whether it was an ``error``.
+        last_record: The ``Record`` of the latest episode that ended, with its transcript, or None before the first.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any], path: str | os.PathLike[str] | None = None) -> None:
@@ -136,9 +157,7 @@ class RecordTranscript(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Re
         self._path = None if path is None else Path(path).expanduser().absolute()
         self._append("")  # so that a bad path is refused before any episode
         self.transcript: list[dict[str, Any]] = []
-        """Of the episode under way."""
         self.last_record: Record | None = None
-        """Of the latest episode that ended, with its transcript."""
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
         result = self.env.reset(seed=seed, options=options)

@@ -23,9 +23,10 @@ ALGORITHMS = ("l-star", "kv", "l-sharp", "rpni")
 class Aalpy(BaseLearner):
     """One of AALpy's learners of DFAs, Moore and Mealy machines. It needs the extra ``aalpy``.
 
-    No word is paid for twice: if a hypothesis is wrong on a known word, that word is its counterexample. A query to a
-    DFA or Moore machine gives one label, so AALpy's L#, which reads the label of every prefix, pays for each. A query
-    is one whole word, so L# runs without its adaptive queries.
+    Its queries are counted as those of teachsim's own learners are. No word is paid for twice: if a hypothesis is wrong
+    on a known word, that word is its counterexample. A query to a DFA or a Moore machine gives one label. AALpy's L#
+    reads the label of every prefix, so it pays for each prefix. A query is also one whole word, so L# runs without its
+    adaptive queries, which choose each symbol after seeing the output before it.
 
     Args:
         algorithm: ``l-star``, ``kv`` (Kearns and Vazirani's), ``l-sharp``, or the passive ``rpni``.
@@ -43,7 +44,7 @@ class Aalpy(BaseLearner):
         if algorithm not in ALGORITHMS:
             raise unknown("algorithm", str(algorithm), ALGORITHMS)
         if not (find_spec("aalpy") and find_spec("greenlet")):
-            raise InputError("it needs AALpy and greenlet: pip install 'teachsim[aalpy]'")
+            raise InputError('it needs AALpy and greenlet; in your checkout of teachsim, run pip install ".[aalpy]"')
         self._algorithm = algorithm
 
     def check(self, domain: Domain) -> None:
@@ -51,7 +52,7 @@ class Aalpy(BaseLearner):
 
 
 class _Active(Aalpy, ActiveLearner):
-    """AALpy calls back for each answer. It runs in a greenlet, a second call stack that pauses there with no thread."""
+    """Runs an active learner of AALpy's in a greenlet: a second call stack, which pauses whenever AALpy asks."""
 
     def queries(self, domain: Domain, rng: np.random.Generator) -> Dialogue:
         from greenlet import greenlet

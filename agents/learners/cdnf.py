@@ -9,7 +9,16 @@ from .normal_forms import AndOfDnfs, Cube, covers
 
 
 def cdnf_bound(n_inputs: int, terms: int, clauses: int) -> QueryBound:
-    """For a target that has a DNF of this many terms and a CNF of this many clauses."""
+    """Bound the queries that the learner ``cdnf`` asks.
+
+    Args:
+        n_inputs: The number of input bits.
+        terms: The number of terms in a DNF of the target.
+        clauses: The number of clauses in a CNF of the target.
+
+    Returns:
+        A named pair of the most ``equivalence_queries``, including the last "yes", and the most ``membership_queries``.
+    """
     return QueryBound(clauses * (terms + 1) + 1, clauses * terms * n_inputs * (n_inputs + 1) // 2)
 
 

@@ -30,6 +30,11 @@ class QueryByCommittee(ActiveLearner):
     uniformly, by a random walk. It proposes the exact max-margin solution, whose least |score| also breaks ties.
     No input is asked twice, so 2^d queries is the only bound: the logarithmic one of Freund, Seung, Shamir and
     Tishby (1997) is for the expected error on a sphere, not for exactness on the cube.
+
+    Args:
+        members: The number of halfspaces in the committee.
+        pool: About how many candidates are compared for each query. A cube of at most this many inputs is compared in
+            full.
     """
 
     needs = frozenset({"cube"})

@@ -17,7 +17,16 @@ MAX_INPUTS = 128
 
 
 def mistake_bound(n_inputs: int, max_weight: int | None = None) -> int:
-    """The most mistakes on any halfspace, or on one whose weights and bias are integers of at most this size."""
+    """Bound the mistakes that the learner ``cutting-plane`` makes on a halfspace.
+
+    Args:
+        n_inputs: The number of input bits.
+        max_weight: If the target's weights and bias are integers, the largest of their absolute values. Without it, the
+            bound holds for every halfspace.
+
+    Returns:
+        The most mistakes, under any teacher.
+    """
     n = n_inputs + 1
     size = math.isqrt(n**n)
     if max_weight is not None:
@@ -26,7 +35,7 @@ def mistake_bound(n_inputs: int, max_weight: int | None = None) -> int:
 
 
 class CuttingPlane(Learner):
-    """Proposes the centre of an ellipsoid about all weights that fit, after Maass and Turán.
+    """Proposes the centre of an ellipsoid that encloses the weights that still fit, after Maass and Turán.
 
     With n = d + 1 it makes at most 3 n^2 ln((sqrt(n) + 1) (n W + 1)) mistakes, where W = n^(n/2) for any
     halfspace, and W = 2 M + 1 for one whose weights and bias are integers of size at most M. That is

@@ -15,7 +15,15 @@ from .mistake_driven import MistakeDriven
 
 
 def mistake_bound(n_inputs: int, monotone: bool = False) -> int:
-    """The most mistakes that elimination makes on a target of its class."""
+    """Bound the mistakes that the learner ``elimination`` makes on a conjunction or disjunction of its class.
+
+    Args:
+        n_inputs: The number of input bits.
+        monotone: The learner's option of that name.
+
+    Returns:
+        The most mistakes, under any teacher.
+    """
     return n_inputs if monotone else n_inputs + 1
 
 
@@ -26,9 +34,14 @@ class Elimination(MistakeDriven):
     those that it falsifies (Valiant, 1984). It makes at most d + 1 mistakes, or d if ``monotone``: the first
     leaves at most d literals, and each later one removes at least one. A disjunction is the mirror image.
 
-    >>> import teachsim
-    >>> teachsim.run("point:d=2", "elimination", "first-counterexample").hypothesis["formula"]
-    '!x0 & !x1'
+    Args:
+        form: Whether the target is taken to be a ``conjunction`` or a ``disjunction``.
+        monotone: Whether the target is taken to have no negated input.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("point:d=2", "elimination", "first-counterexample").hypothesis["formula"]
+        '!x0 & !x1'
     """
 
     offers = frozenset({"few-mistakes", "formula", "mistake-driven"})

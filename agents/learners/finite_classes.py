@@ -17,7 +17,7 @@ from teachsim.cube.functions.table import TruthTable
 
 MAX_INPUTS = 16
 MAX_ENTRIES = 1 << 28
-"""Members times inputs of the cube."""
+"""The most entries in all truth tables of a class together."""
 
 
 def check_size(n_members: Callable[[], int], n_inputs: int) -> None:
@@ -28,7 +28,7 @@ def check_size(n_members: Callable[[], int], n_inputs: int) -> None:
 
 
 def count_members(name: str, d: int, max_weight: int) -> int:
-    """Before equal functions are merged."""
+    """Count the members of a named class, before equal functions are merged."""
     if name == "thresholds":
         return int((2 * max_weight + 1) ** d * (d * max_weight + 2))
     return 2 << d if name == "parities" else 1 << d if name.startswith("monotone") else int(3**d) + 1

@@ -29,16 +29,25 @@ _NODES = np.linspace(0, 1, 4)
 
 
 class Flow:
-    """The weights and bias v(t) from v(0) = 0 to v(``time``), with v' = -grad mean log(1 + exp(-y (w . x + b))).
+    """The path of gradient flow on the mean logistic loss of a halfspace, from zero weights.
 
-    Weights grow as log t, so the equation is solved in s = log(1 + t), where it is stiff, by Radau's method.
-    Raises ``Unrealizable`` if no halfspace fits the examples.
+    The weights and bias v = (w, b) follow v' = -grad mean log(1 + exp(-y (w . x + b))), with y = +1 or -1. They grow as
+    log t, so the equation is solved in s = log(1 + t). It is stiff there, and Radau's method is used.
 
-    >>> import teachsim
-    >>> task = teachsim.make_task("majority:d=3")
-    >>> flow = Flow(task.examples(task.as_inputs(["000", "001", "010", "100", "011", "101", "110"])), time=1e6)
-    >>> teachsim.verify(task, flow.hypothesis(flow.first_exact(task))).status
-    'exact'
+    Args:
+        examples: The labelled inputs to train on, as ``task.examples`` gives them.
+        time: The time up to which the path is computed.
+
+    Raises:
+        Unrealizable: No halfspace fits the examples.
+
+    Examples:
+        >>> import teachsim
+        >>> task = teachsim.make_task("majority:d=3")
+        >>> examples = task.examples(task.as_inputs(["000", "001", "010", "100", "011", "101", "110"]))
+        >>> flow = Flow(examples, time=1e6)
+        >>> teachsim.verify(task, flow.hypothesis(flow.first_exact(task))).status
+        'exact'
     """
 
     def __init__(self, examples: Examples, time: float) -> None:
@@ -56,18 +65,42 @@ class Flow:
         self._path = _integrate(self._rows, self._shares, math.log1p(time))
 
     def hypothesis(self, time: float | None = None) -> Linear:
-        """At the end, or at an earlier time."""
+        """Give the halfspace at one moment of the flow.
+
+        Args:
+            time: The moment, by default the end of the path.
+
+        Returns:
+            The weights and bias at that moment, as a ``Linear``.
+        """
         *weights, bias = self._at(self.time if time is None else time).tolist()
         return Linear(weights, bias)
 
     def loss(self, time: float) -> float:
+        """Give the training loss at one moment of the flow.
+
+        Args:
+            time: The moment, from 0 to the end of the path.
+
+        Returns:
+            The mean logistic loss on the examples.
+        """
         return float(-self._shares @ log_expit(self._rows @ self._at(time)))
 
     def first_exact(self, task: Task) -> float | None:
-        """The first time at which the hypothesis is proved exact on the task, or None if there is none so far.
+        """Find the first time at which the flow's hypothesis is proved exact.
 
-        Exactness can come and go, so neither a grid nor bisection would do. A counterexample rules out all times
-        until its own margin turns positive, which is a root of a cubic, and the verifier is next asked there.
+        Exactness can come and go, so neither a grid nor bisection would do. A counterexample rules out all times until
+        its own margin turns positive. That moment is a root of a cubic, and the verifier is next asked there.
+
+        Args:
+            task: The task on whose whole domain the hypothesis must be right.
+
+        Returns:
+            The time, or None if the hypothesis is not exact anywhere on the computed path.
+
+        Raises:
+            Intractable: The verifier can neither prove nor refute one of the hypotheses.
         """
         time = 0.0
         while (verdict := task.errors(self.hypothesis(time)).verdict()).status == "refuted":
@@ -88,7 +121,16 @@ class Flow:
 
 
 def first_exact_time(task: Task, examples: Examples, limit: float = 1e100) -> float | None:
-    """When the flow on these examples is first exact on the task. None if it is not by the time ``limit``."""
+    """Find the first time at which gradient flow on some examples is exact on a whole task. See ``Flow``.
+
+    Args:
+        task: The task on whose whole domain the hypothesis must be right.
+        examples: The labelled inputs to train on.
+        limit: The time up to which the flow is followed.
+
+    Returns:
+        The time, or None if it does not come by ``limit``, or if no halfspace fits the examples.
+    """
     try:
         return Flow(examples, limit).first_exact(task)
     except Unrealizable:

@@ -16,9 +16,13 @@ class GradientFlow(Learner):
     The score is w . x + b on inputs of 0 and 1. Every fit starts again from zero, on all examples so far. With no
     examples it predicts 1.
 
-    >>> import teachsim
-    >>> [teachsim.run("comparator:m=3", f"gradient-flow:time={t}", "teaching-set").outcome for t in (10, 1e6)]
-    ['stalled', 'exact']
+    Args:
+        time: How long the flow runs in each fit.
+
+    Examples:
+        >>> import teachsim
+        >>> [teachsim.run("comparator:m=3", f"gradient-flow:time={t}", "teaching-set").outcome for t in (10, 1e6)]
+        ['stalled', 'exact']
     """
 
     needs = frozenset({"cube"})

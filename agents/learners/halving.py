@@ -19,16 +19,27 @@ MAX_WEIGHT = 100
 
 
 def mistake_bound(class_size: int) -> int:
-    """The most mistakes that halving makes on a member of a class of this many functions."""
+    """Bound the mistakes that the learner ``halving`` makes on a member of its class.
+
+    Args:
+        class_size: The number of different functions in the class.
+
+    Returns:
+        The most mistakes, under any teacher.
+    """
     return class_size.bit_length() - 1
 
 
 class Halving(Learner):
     """Predicts the majority vote of all members of a finite class that fit the examples.
 
-    A tie predicts 1. Each mistake removes at least half of them, so on a member of a class C it makes at most
-    floor(log2 |C|) mistakes (Barzdin and Freivalds, 1972; Littlestone, 1988). ``concepts`` names a class, or
-    lists hypotheses or functions of a batch. ``thresholds`` have integer weights up to ``max_weight`` in size.
+    A tie predicts 1. Each mistake removes at least half of the members that are left, so on a member of a class C the
+    learner makes at most floor(log2 |C|) mistakes (Barzdin and Freivalds, 1972; Littlestone, 1988).
+
+    Args:
+        concepts: The class: ``conjunctions``, ``disjunctions``, ``monotone-conjunctions``, ``monotone-disjunctions``,
+            ``parities`` or ``thresholds``. From Python, it may also be a list of hypotheses or of functions of a batch.
+        max_weight: The largest absolute value of the integer weights in the class ``thresholds``.
     """
 
     needs = frozenset({"cube"})
@@ -83,7 +94,14 @@ class Halving(Learner):
         return NamedTable(2 * self._count_votes() >= len(self._alive), self._names)
 
     def count_harmless(self, examples: Examples) -> int:
-        """Those on which the vote is unanimous and right."""
+        """Count the first examples that would remove no member, because the vote on them is unanimous and right.
+
+        Args:
+            examples: The upcoming examples, in order.
+
+        Returns:
+            How many come before the first that would remove a member.
+        """
         votes = self._count_votes()[examples.inputs @ self._places]
         return count_leading(votes != np.where(examples.labels, len(self._alive), 0))
 

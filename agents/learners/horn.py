@@ -15,7 +15,15 @@ _FALSE = -1
 
 
 def horn_bound(n_inputs: int, rules: int) -> QueryBound:
-    """For a target that is a conjunction of this many Horn clauses."""
+    """Bound the queries that the learner ``horn`` asks.
+
+    Args:
+        n_inputs: The number of input bits.
+        rules: The number of Horn clauses that the target is a conjunction of.
+
+    Returns:
+        A named pair of the most ``equivalence_queries``, including the last "yes", and the most ``membership_queries``.
+    """
     steps = rules * (n_inputs + 1)
     return QueryBound(2 * steps + 1, rules * steps)
 
@@ -77,7 +85,7 @@ def _rule(body: int, closure: int) -> list[Cube]:
 
 
 def _needed(body: int, positives: list[int]) -> list[int]:
-    """Positives whose intersection is the body, of which none can be spared."""
+    """Choose positives whose intersection is the body, such that none of them can be left out."""
     chosen, common = [], _FALSE
     for point in sorted((point for point in positives if point & body == body), key=int.bit_count):
         if common & point != common:

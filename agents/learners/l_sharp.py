@@ -25,16 +25,18 @@ _WITNESSES_COMPARED = 4
 class LSharp(ActiveLearner):
     """Learns a DFA, Moore or Mealy machine from a tree of observations (L#), usually with the fewest queries.
 
-    Two words are apart if some suffix is seen to give them different labels. The states are words that are all apart.
-    On a Mealy machine, the first query about each transition goes on with one fixed word, whose outputs usually
-    identify the next state at once. That saves queries and can cost symbols.
+    Two words are called apart if some suffix is seen to give them different labels. The learner's states are words that
+    are all apart from each other.
 
     Args:
-        padding: The length of that word. With 0 there is none.
+        padding: On a Mealy machine, the first query about each transition goes on with one fixed word of this length,
+            whose outputs usually identify the next state at once. That saves queries, and can cost symbols. With 0
+            there is no such word.
 
-    >>> import teachsim
-    >>> len(teachsim.run("addition:base=2", "l-sharp", "first-counterexample").hypothesis["transitions"])
-    2
+    Examples:
+        >>> import teachsim
+        >>> len(teachsim.run("addition:base=2", "l-sharp", "first-counterexample").hypothesis["transitions"])
+        2
     """
 
     needs = frozenset({"equivalence", "sequences"})
@@ -189,11 +191,19 @@ class _Basis:
 
 
 def l_sharp_bound(states: int, symbols: int, longest_word: int) -> tuple[int, int]:
-    """The most membership and equivalence queries, the last "yes" included, for a minimal target of this size.
+    """Bound the queries that the learner ``l-sharp`` asks.
 
-    Two queries come first. Each transition takes one to be seen, and at most one to be told from each state but its
-    own. Each counterexample gains a state, after a binary search. One of the learner's own queries can serve as a
-    counterexample, so ``longest_word`` is the length of the trial's longest sample.
+    Two queries come first. Each transition takes one query to be seen, and at most one to be told from each state other
+    than the one that it leads to. Each counterexample gains a state, after a binary search.
+
+    Args:
+        states: The number of states in the minimal target.
+        symbols: The size of the alphabet.
+        longest_word: The length of the trial's longest sample. Membership queries count too, since one of them can
+            later serve as a counterexample.
+
+    Returns:
+        The most membership queries, and then the most equivalence queries, including the last "yes".
     """
     search = max(longest_word, 1).bit_length()
     return 2 + states * symbols * states + (states - 1) * search, states

@@ -94,11 +94,19 @@ class _Table:
 
 
 def l_star_bound(states: int, symbols: int, longest_word: int) -> tuple[int, int]:
-    """The most membership and equivalence queries, the last "yes" included, for a minimal target of this size.
+    """Bound the queries that the learner ``l-star`` asks.
 
-    The table has a row for the empty word and for each transition. It starts with at most one column for each symbol,
-    and gains one with each binary search, which also gains a state. One of the learner's own queries can serve as a
-    counterexample, so ``longest_word`` is the length of the trial's longest sample.
+    The table has a row for the empty word and for each transition. It starts with at most one column for each symbol.
+    Each binary search adds one column, and finds at least one state.
+
+    Args:
+        states: The number of states in the minimal target.
+        symbols: The size of the alphabet.
+        longest_word: The length of the trial's longest sample. Membership queries count too, since one of them can
+            later serve as a counterexample.
+
+    Returns:
+        The most membership queries, and then the most equivalence queries, including the last "yes".
     """
     search = max(longest_word, 1).bit_length()
     return (states * symbols + 1) * (symbols + states - 1) + (states - 1) * search, states

@@ -17,13 +17,20 @@ from .tying import Tied, tied_symmetries, tying_matrix
 class MaxMargin(Learner):
     """The hard-margin separator, in exact arithmetic; solver=cvxpy uses floats instead.
 
-    It minimises |w|^2 subject to y (w . x + b) >= 1, with y = +1 or -1, inputs of 0 and 1, and a free bias.
-    With no examples it predicts 1, and with one class it predicts that class. ``backend`` names the solver that
-    cvxpy should use, and ``tied`` ties the weights under a symmetry.
+    It minimises |w|^2 subject to y (w . x + b) >= 1, with y = +1 or -1, inputs of 0 and 1, and a free bias. With no
+    examples it predicts 1, and while all examples have one label it predicts that label.
 
-    >>> import teachsim
-    >>> teachsim.run("comparator:m=2", "max-margin", "teaching-set").hypothesis
-    {'weights': [4, 2, -4, -2], 'bias': 1}
+    Args:
+        solver: ``exact`` solves in integers, and ``cvxpy`` in floating point.
+        backend: With ``solver=cvxpy``, the name of the solver that cvxpy should use.
+        tied: A symmetry that the weights must have. ``halves`` gives opposite weights to the two halves of the inputs,
+            and ``all`` gives every input the same weight. True takes the symmetry that the task hints. This needs the
+            exact solver.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("comparator:m=2", "max-margin", "teaching-set").hypothesis
+        {'weights': [4, 2, -4, -2], 'bias': 1}
     """
 
     needs = frozenset({"cube"})

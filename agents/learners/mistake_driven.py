@@ -20,7 +20,7 @@ def count_leading(stop: Mask) -> int:
 
 
 class MistakeDriven(Learner):
-    """Takes examples in order and ignores those that it gets right, so its errors alone fix its whole state."""
+    """A learner that takes examples in order and ignores those that it gets right, so its mistakes fix its state."""
 
     needs = frozenset({"cube"})
     cheap = True

@@ -9,7 +9,15 @@ from .normal_forms import AndOfDnfs
 
 
 def monotone_dnf_bound(n_inputs: int, terms: int) -> QueryBound:
-    """For a target that has a monotone DNF of this many terms."""
+    """Bound the queries that the learner ``monotone-dnf`` asks.
+
+    Args:
+        n_inputs: The number of input bits.
+        terms: The number of terms in a monotone DNF of the target.
+
+    Returns:
+        A named pair of the most ``equivalence_queries``, including the last "yes", and the most ``membership_queries``.
+    """
     return QueryBound(terms + 1, terms * n_inputs)
 
 

@@ -13,25 +13,37 @@ from .obdd_draft import Draft
 
 
 def obdd_bound(n_inputs: int, nodes: int) -> QueryBound:
-    """For a target whose reduced diagram, in the learner's order, has this many nodes with its terminals."""
+    """Bound the queries that the learner ``obdd`` asks.
+
+    Args:
+        n_inputs: The number of input bits.
+        nodes: The number of nodes, terminals included, in the target's reduced diagram under the learner's order.
+
+    Returns:
+        A named pair of the most ``equivalence_queries``, including the last "yes", and the most ``membership_queries``.
+    """
     return QueryBound(nodes, 2 * nodes * (_log2(n_inputs) + 3 * nodes))
 
 
 class ObddLearner(QueryLearner):
     """A learner of any function as a decision diagram, by binary search over counterexamples.
 
-    It reads the inputs in the order that the task hints, unless ``order`` lists their names or indices. With n inputs
-    and a reduced diagram of s nodes, terminals included, it asks at most s equivalence and 2 s (ceil(log2 n) + 3 s)
-    membership queries. It follows Nakamura's "An efficient query learning algorithm for ordered binary decision
-    diagrams"; arXiv:2303.03195 states this bound for that algorithm's extension to many terminals.
+    With n inputs and a reduced diagram of s nodes, terminals included, it asks at most s equivalence and 2 s (ceil(log2
+    n) + 3 s) membership queries. It follows Nakamura's "An efficient query learning algorithm for ordered binary
+    decision diagrams"; arXiv:2303.03195 states this bound for that algorithm's extension to many terminals.
 
-    Testing every edge against every level that it skips is the s^2. This learner leaves those tests to later
-    counterexamples for as long as it has queries to spare. With k = s - 2 inner nodes, sorting the 2 k + 1 edges takes
-    at most 2 k queries each, k + 1 searches take 2 ceil(log2 n) + 4 each, and other searches 2 k^2 in all.
+    The term in s^2 comes from testing every edge against every level that it skips. This learner leaves those tests to
+    later counterexamples for as long as it has queries to spare. With k = s - 2 inner nodes, sorting the 2 k + 1 edges
+    takes at most 2 k queries each, k + 1 searches take 2 ceil(log2 n) + 4 each, and other searches 2 k^2 in all.
 
-    >>> import teachsim
-    >>> teachsim.run("majority:d=3", "obdd:order=2/1/0", "first-counterexample").hypothesis["formula"]
-    '(x2 & (x1 | x0)) | (!x2 & x1 & x0)'
+    Args:
+        order: The names or numbers of all inputs, in the order in which the diagram tests them. By default it is the
+            order that the task hints.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("majority:d=3", "obdd:order=2/1/0", "first-counterexample").hypothesis["formula"]
+        '(x2 & (x1 | x0)) | (!x2 & x1 & x0)'
     """
 
     def __init__(self, order: list[str] | None = None) -> None:
@@ -69,7 +81,7 @@ def _log2(n: int) -> int:
 
 
 def _indices(order: list[str], names: tuple[str, ...]) -> list[int]:
-    """In text, a name wins over an index that is spelled alike."""
+    """Turn an order into the inputs' numbers. Text that is both a name and a number is read as the name."""
     places = {str(index): index for index in range(len(names))} | {name: index for index, name in enumerate(names)}
     indices: list[int] = []
     for entry in order:

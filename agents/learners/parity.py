@@ -14,7 +14,15 @@ from .mistake_driven import count_leading
 
 
 def mistake_bound(n_inputs: int, affine: bool = True) -> int:
-    """The most mistakes that Gaussian elimination makes on a target of its class."""
+    """Bound the mistakes that the learner ``parity`` makes on a target of its class.
+
+    Args:
+        n_inputs: The number of input bits.
+        affine: The learner's option of that name.
+
+    Returns:
+        The most mistakes, under any teacher.
+    """
     return n_inputs + affine
 
 
@@ -22,7 +30,10 @@ class Parity(Learner):
     """Solves for the XOR of some inputs, negated or not, by Gaussian elimination.
 
     The hypothesis fits all examples, so each mistake is linearly independent of them. That makes at most d + 1
-    mistakes, or d with ``affine=false``, which rules out the negation (Helmbold, Sloan and Warmuth, 1992).
+    mistakes, or d with ``affine=false`` (Helmbold, Sloan and Warmuth, 1992).
+
+    Args:
+        affine: Whether the XOR may be negated.
     """
 
     needs = frozenset({"cube"})

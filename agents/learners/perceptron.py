@@ -15,12 +15,19 @@ from .sgd import signed_inputs
 
 
 def mistake_bound(target: Linear, margin: Fraction | int | None = None) -> int:
-    """Novikoff's bound, given that no |score| of the target is below ``margin``.
+    """Bound the mistakes that the learner ``perceptron`` makes on a halfspace, by Novikoff's theorem.
 
-    Without one, the target is scaled to integers and its bias raised by 1/2, which gives a margin of 1/2.
+    Args:
+        target: The halfspace to learn.
+        margin: A number that no |score| of the target is below. Without one, the target is scaled to integers and its
+            bias is raised by 1/2, which gives a margin of 1/2.
 
-    >>> mistake_bound(Linear([1, -1], bias=0))
-    27
+    Returns:
+        The most mistakes, under any teacher.
+
+    Examples:
+        >>> mistake_bound(Linear([1, -1], bias=0))
+        27
     """
     *weights, bias = (*target.weights, target.bias) if margin else map(Fraction, target.numerators)
     if not margin:

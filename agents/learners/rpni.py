@@ -38,7 +38,7 @@ class Rpni(Learner):
 
 
 class _Merger:
-    """A copy of the tree, in which each transition out of the kept states is bent to the first state that it fits."""
+    """A copy of the prefix tree, in which each transition that leaves the kept states goes to the first that fits."""
 
     def __init__(self, tree: ObservationTree) -> None:
         self._tree = tree
@@ -80,7 +80,7 @@ class _Merger:
                 words[node] = (*word, place)
 
     def _try_merge(self, parent: int, symbol: str, state: int) -> bool:
-        """Bend one transition to ``state`` and fold its subtree in. If two labels clash, nothing is changed."""
+        """Redirect one transition to ``state``, and fold its subtree in. If two labels clash, nothing is changed."""
         children, labels = self._children, self._labels
         node, children[parent][symbol] = children[parent][symbol], state
         added: list[tuple[dict[Any, Any], Any]] = []

@@ -21,8 +21,13 @@ _ENOUGH = 64
 class Sklearn(Learner):
     """A scikit-learn classifier, fitted afresh on all examples. Further options are the model's own parameters.
 
-    Every ``random_state`` that is None is drawn from the trial's seed. It predicts the majority label, or 1 on a
-    tie, while it has seen one class or none, or too few examples for the model.
+    While the learner has seen fewer than two classes, or too few examples for the model, it predicts the majority
+    label, or 1 on a tie. It needs the extra ``sklearn``.
+
+    Args:
+        model: The classifier's name within scikit-learn, such as ``svm.SVC``, or from Python a classifier object.
+        **parameters: The classifier's own parameters. Every ``random_state`` that is None is drawn from the trial's
+            seed.
     """
 
     needs = frozenset({"cube"})
@@ -31,7 +36,9 @@ class Sklearn(Learner):
         try:
             from sklearn.base import clone, is_classifier
         except ImportError:
-            raise InputError("it needs scikit-learn: pip install 'teachsim[sklearn]'") from None
+            raise InputError(
+                'it needs scikit-learn; in your checkout of teachsim, run pip install ".[sklearn]"'
+            ) from None
         self._clone = clone
         if isinstance(model, str):
             parameters = {key: _read_value(value) for key, value in parameters.items()}

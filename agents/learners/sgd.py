@@ -21,7 +21,13 @@ def logistic_steps(margins: NDArray[np.float64], rows: NDArray[np.float64], rate
 
 
 class Sgd(Learner):
-    """A linear classifier that takes one step down the logistic loss of each example, from zero, and forgets it."""
+    """A linear classifier that starts at zero, and takes one step down the logistic loss of each example.
+
+    An example is used once, and then forgotten.
+
+    Args:
+        learning_rate: The factor by which the gradient is multiplied in a step.
+    """
 
     needs = frozenset({"cube"})
     offers = frozenset({"gradients", "linear", "scores"})

@@ -17,8 +17,12 @@ from .convex import SolverFailure, check_backend, count_mistakes, fit_soft_margi
 class SoftMargin(Learner):
     """A support vector machine with hinge loss and an L2 or L1 penalty, solved by cvxpy.
 
-    It minimises penalty(w) + c * sum of max(0, 1 - y (w . x + b)), where the penalty is |w|^2 / 2 or the sum of
-    the |w_i|. An example that is repeated weighs more. ``backend`` names the solver that cvxpy should use.
+    It minimises penalty(w) + c * sum of max(0, 1 - y (w . x + b)), so an example that is repeated weighs more.
+
+    Args:
+        penalty: ``l2`` for |w|^2 / 2, or ``l1`` for the sum of the |w_i|.
+        c: The weight of the hinge loss against the penalty.
+        backend: The name of the solver that cvxpy should use.
     """
 
     needs = frozenset({"cube"})

@@ -29,6 +29,6 @@ def tying_matrix(tied: Tied, domain: Domain) -> NDArray[np.int64] | None:
 
 
 def tied_symmetries(tied: Tied, domain: Domain) -> frozenset[str]:
-    """The permutations that are left to a learner that favours no input until its weights are tied."""
+    """The permutations of the inputs that a learner with these tied weights still treats alike."""
     symmetry = domain.hint("symmetry") if tied is True else tied
     return frozenset({"pairs" if symmetry == "halves" else "variables"})

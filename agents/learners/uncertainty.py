@@ -18,9 +18,14 @@ from .pool import Pool, check_pool
 class UncertaintySampling(ActiveLearner):
     """Asks for the label of the new input whose score is nearest to 0, and needs no counterexamples.
 
-    ``learner`` fits the answers, and may be any passive learner with scores (Lewis and Gale, 1994; with
-    max-margin, the "simple margin" of Tong and Koller, 2001). No input is asked twice, so 2^d queries is the only
-    bound. No method does much better on all halfspaces: a single positive input can hide anywhere.
+    The method is that of Lewis and Gale (1994). With ``max-margin``, it is the "simple margin" of Tong and Koller
+    (2001). No input is asked twice, so 2^d queries is the only bound. No method does much better on all halfspaces,
+    because a single positive input can hide anywhere.
+
+    Args:
+        learner: The learner that fits the answers. It may be any passive learner with scores.
+        pool: About how many candidates are compared for each query. A cube of at most this many inputs is compared in
+            full.
     """
 
     def __init__(self, learner: object = "max-margin", pool: int = 4096) -> None:

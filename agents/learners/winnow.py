@@ -19,16 +19,34 @@ _TINY_BITS = 256
 
 
 def mistake_bound(n_inputs: int, k: int, monotone: bool = False) -> int:
-    """The most mistakes that Winnow with alpha = 2 makes on a disjunction of k literals."""
+    """Bound the mistakes that the learner ``winnow``, with ``alpha=2``, makes on a disjunction.
+
+    Args:
+        n_inputs: The number of input bits.
+        k: The number of literals in the disjunction.
+        monotone: The learner's option of that name.
+
+    Returns:
+        The most mistakes, under any teacher.
+    """
     n_features = n_inputs if monotone else 2 * n_inputs
     return 2 + 3 * k * (n_features - 1).bit_length()
 
 
 def margin_bound(n_inputs: int, delta: float, total_weight: float, monotone: bool = False) -> int:
-    """The most mistakes that Winnow with alpha = 1 + delta / 2 makes on a target with a gap of delta.
+    """Bound the mistakes that the learner ``winnow``, with alpha = 1 + delta / 2, makes on a target with a gap.
 
-    The target's weights are not negative, add up to ``total_weight``, and score at least 1 on positives and at
-    most 1 - delta on negatives. "At least r of k inputs" has delta = 1 / r and a total weight of k / r.
+    The target's weights must not be negative. Its weighted sum must be at least 1 on positives, and at most 1 - delta
+    on negatives. For example, "at least r of k inputs" has delta = 1 / r and a total weight of k / r.
+
+    Args:
+        n_inputs: The number of input bits.
+        delta: The gap between the positives and the negatives.
+        total_weight: The sum of the target's weights.
+        monotone: The learner's option of that name.
+
+    Returns:
+        The most mistakes, under any teacher.
     """
     n_features = n_inputs if monotone else 2 * n_inputs
     return math.floor(8 / delta**2 + (5 / delta + 14 * math.log(n_features) / delta**2) * total_weight)
@@ -46,6 +64,10 @@ class Winnow(MistakeDriven):
     The proof, for P missed positives and D missed negatives: the total weight stays positive, so
     D < alpha / (alpha - 1) + alpha P. A weight grows only while it is below n, so P <= k ceil(log2 n) on a
     disjunction, and P - (1 - delta) D <= (1 + ln n / ln alpha) sum(u) on a target with a gap.
+
+    Args:
+        alpha: The factor by which a weight changes. It is a fraction above 1.
+        monotone: Whether the negations of the inputs are left out of the features.
     """
 
     offers = frozenset({"linear", "scores", "mistake-driven"})

@@ -50,13 +50,24 @@ class Cell(NamedTuple):
 class DiscreteRnn(NeuralLearner):
     """A recurrent network whose state is a few signs behind a wide layer of ReLUs; it is proved on every length.
 
-    The sign passes gradients as tanh would, and ``noise`` before it pushes the network away from close calls. When a
-    fit fails, it starts afresh, up to ``restarts`` times, and from then on with one more sign, up to ``max_signs``.
-    Where the label is a class, some signs are trained to spell it, and do not count toward ``max_signs``.
+    Its hypothesis is a ``SignRnn``. In training, the sign passes gradients as tanh would. Where the label is a class,
+    some signs are trained to spell the class, and those do not count toward ``max_signs``. ``NeuralLearner`` explains
+    the options of training: ``optimizer``, ``learning_rate``, ``weight_decay``, ``loss``, ``warm_start``, ``margin``,
+    ``max_steps``, ``steps`` and ``batch_size``. This learner refuses ``initial``.
 
-    >>> import teachsim
-    >>> teachsim.run("parity-check", "discrete-rnn", "random-counterexample").message
-    'on words of every length'
+    Args:
+        width: The number of ReLUs.
+        signs: The number of signs that the state starts with.
+        max_signs: The number of signs that the state may grow to.
+        noise: The standard deviation of the noise that training adds before each sign. It pushes the network away from
+            close calls.
+        restarts: How often a fit that leaves an example wrong starts again from fresh weights. Each restart after the
+            first adds a sign.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("parity-check", "discrete-rnn", "random-counterexample").message
+        'on words of every length'
     """
 
     optimizer: str | optax.GradientTransformation = "adamw"

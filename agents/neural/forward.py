@@ -20,18 +20,18 @@ from .runtime import start_jax
 
 
 class ForwardPass(CompiledHypothesis):
-    """The scores ``apply(params, encode(inputs))`` on bit vectors.
+    """A hypothesis on bit vectors that runs a JAX model. Its scores are ``apply(params, encode(inputs))``.
 
-    Every batch is padded to ``rows`` inputs. Another shape could round in another way, and then a label would
-    depend on the company that its input keeps.
+    A proof is about this float32 computation, and not about real values. Every batch is padded to ``rows`` inputs. A
+    batch of another shape could round differently, and an input's label would then depend on the batch that it is in.
 
     Args:
-        apply: From ``params`` and a batch of encoded inputs to a score for each, or to a row of scores for each.
+        apply: A function from ``params`` and a batch of encoded inputs to a score, or a row of scores, for each input.
         params: The weights.
         n_inputs: The number of input bits.
-        encode: From a batch of bit vectors to what ``apply`` takes.
+        encode: A function from a batch of bit vectors to what ``apply`` takes.
         rows: The size of every batch.
-        output_space: What it predicts. There is a score for each of this space's bits.
+        output_space: The space of the predictions. There is a score for each of this space's bits.
     """
 
     output_space: BitCoded = BIT

@@ -30,13 +30,22 @@ class Affine(NamedTuple):
 class Logistic(NeuralLearner):
     """A linear classifier by gradient descent; normalised=true gives every step the same length.
 
-    The score is w . x + b on inputs of 0 and 1. A step is -learning_rate * g for the gradient g of the mean loss,
-    or -learning_rate * g / |g| if ``normalised``. w and b start as N(0, ``init_scale``^2), which favours no label
-    and no input, or as the ``Linear`` given as ``initial``.
+    The score is w . x + b on inputs of 0 and 1. With the default optimiser, a step is -learning_rate * g, for the
+    gradient g of the mean loss. ``NeuralLearner`` explains the options of training that are not listed here:
+    ``weight_decay``, ``loss``, ``warm_start``, ``margin``, ``max_steps``, ``steps`` and ``batch_size``.
 
-    >>> import teachsim
-    >>> teachsim.run("comparator:m=3", "logistic:normalised=true", "random-counterexample").outcome
-    'exact'
+    Args:
+        optimizer: The name of an Optax optimiser, or an Optax object.
+        learning_rate: The learning rate of a named optimiser.
+        normalised: Whether the gradient is scaled to length 1 before each step.
+        init_scale: The standard deviation of the first weights and bias. They are normal with mean 0, which favours no
+            label and no input.
+        initial: A ``Linear`` to start from, in place of random weights.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("comparator:m=3", "logistic:normalised=true", "random-counterexample").outcome
+        'exact'
     """
 
     optimizer: str | optax.GradientTransformation = "sgd"
@@ -75,7 +84,7 @@ class Logistic(NeuralLearner):
         return Linear(np.asarray(params.weights).tolist(), float(params.bias))
 
     def gradient_steps(self, hypothesis: Linear, examples: Examples) -> Any:
-        """The plain step on each example alone. A fit takes many, on all examples, so this is only a guide."""
+        """The gradient step that each example would cause alone. A real fit takes many steps, so this is a guide."""
         return Sgd(self.learning_rate).gradient_steps(hypothesis, examples)
 
     def _loss(self) -> Loss:

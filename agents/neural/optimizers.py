@@ -11,7 +11,7 @@ from teachsim.core.exceptions import InputError, unknown
 
 @cache
 def _factories() -> dict[str, Any]:
-    """Those that need no more than a learning rate."""
+    """Optax's optimisers that need no argument other than a learning rate, by name."""
     found = {}
     for name, factory in inspect.getmembers(optax, inspect.isfunction):
         parameters = inspect.signature(factory).parameters
@@ -23,7 +23,7 @@ def _factories() -> dict[str, Any]:
 
 @cache  # equal options give the same object, and so the same compilation
 def named_optimizer(name: str, learning_rate: float, weight_decay: float | None) -> optax.GradientTransformation:
-    """``optax.<name>``. Those that find their own step, such as ``lbfgs``, do not use the learning rate."""
+    """Build ``optax.<name>``. An optimiser that finds its own step, such as ``lbfgs``, ignores the learning rate."""
     if name not in _factories():
         raise unknown("optimizer", name, _factories())
     accepted = inspect.signature(_factories()[name]).parameters

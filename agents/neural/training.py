@@ -51,46 +51,87 @@ _BIT_GENERATORS = {name: getattr(np.random, name) for name in ("PCG64", "PCG64DX
 
 @dataclass(kw_only=True, eq=False)
 class NeuralLearner(Learner):
-    """A model is a subclass with ``initial_params``, ``apply`` and ``to_hypothesis``.
+    """The base of the learners that train a JAX model by gradients.
 
-    The fields are the options of a spec. A subclass that is a dataclass too adds its own, and may change defaults.
+    For a model of your own, subclass it and write ``initial_params``, ``apply`` and ``to_hypothesis``. If the subclass
+    is a dataclass too, its fields become further options of its spec, and it may change the defaults.
 
-    The stopping rule: after new examples, it trains until y * score >= ``margin`` on every example so far, with
-    y = +1 or -1, or for ``max_steps``. Given ``steps``, it takes exactly that many.
+    After new examples, the learner makes a fit: it trains until y * score >= ``margin`` on every example so far, with y
+    = +1 or -1, or until it has taken ``max_steps`` steps.
 
-    On a task with several outputs, a subclass is copied once for each. One that offers ``"bits"`` and ``"classes"``
-    is trained as a single model, whose ``apply`` gives a column of scores for each bit of the output.
+    On a task with several outputs, the learner is copied once for each output. If it offers ``"bits"`` and
+    ``"classes"``, it is trained as one model instead, and ``apply`` gives a column of scores for each output bit.
+
+    Args:
+        optimizer: The name of an Optax optimiser, or an Optax object, which brings its own learning rate.
+        learning_rate: The learning rate of a named optimiser.
+        weight_decay: The weight decay of a named optimiser that has one, such as ``adamw``.
+        loss: ``"cross-entropy"`` or ``"hinge"``.
+        warm_start: Whether a fit goes on from the last weights and optimiser state. Otherwise every fit starts from the
+            trial's first weights.
+        margin: The margin that every example must reach for a fit to stop.
+        max_steps: The most steps in one fit.
+        steps: If given, every fit takes exactly this many steps, whatever the margins.
+        batch_size: While there are at most this many examples, a step uses them all. With more, a step draws this many,
+            with replacement.
+        initial: Weights to start from, in place of random ones. They can be given only from Python.
+
+    Attributes:
+        params: The current weights. This and the next two attributes exist once the learner has been started.
+        steps_taken: The number of steps in all fits since the start.
+        least_margin: The smallest margin of an example after the last fit. If it is below ``margin``, that fit ran out
+            of steps.
     """
 
     optimizer: str | optax.GradientTransformation = "adam"
-    """The name of one of Optax's, or one that is ready made and brings its own learning rate."""
     learning_rate: float = 0.01
     weight_decay: float | None = None
     loss: Literal["cross-entropy", "hinge"] = "cross-entropy"
     warm_start: bool = True
-    """Go on from the last weights and optimiser state. Otherwise every fit starts from the trial's first weights."""
     margin: float = 1.0
     max_steps: int = 2000
     steps: int | None = None
     batch_size: int = 4096
-    """Up to this many examples, a step uses all. Past it, a step draws this many, with replacement."""
     initial: Any = field(default=None, repr=False)
-    """Weights to start from, in place of random ones."""
 
     needs = frozenset({"cube"})
     offers = frozenset({"scores"})
 
     @abstractmethod
     def initial_params(self, domain: Domain, rng: np.random.Generator) -> Params:
-        """Random float32 weights. The other hooks are called only after this one."""
+        """Draw the model's first weights. This method is called before the other methods that you write.
+
+        Args:
+            domain: What the learner is told about the task, such as ``domain.n_inputs``.
+            rng: The learner's source of randomness.
+
+        Returns:
+            The weights, as any JAX tree of float32 arrays.
+        """
 
     @staticmethod
     @abstractmethod
     def apply(params: Any, inputs: Array) -> Array:
-        """One score for each encoded input. It is static so that trials share its compilations."""
+        """Compute the model's scores, with JAX. The method is static so that trials can share its compiled code.
+
+        Args:
+            params: The weights.
+            inputs: A batch with a row for each input. The rows hold 0 and 1, unless you override ``encode``.
+
+        Returns:
+            One score for each input. A score of 0 or more predicts 1.
+        """
 
     @abstractmethod
-    def to_hypothesis(self, params: Any) -> Hypothesis: ...
+    def to_hypothesis(self, params: Any) -> Hypothesis:
+        """Turn the weights into the hypothesis that is verified.
+
+        Args:
+            params: The weights.
+
+        Returns:
+            A ``Linear`` or a ``ReluNetwork`` if the model is one, and otherwise a ``ForwardPass``.
+        """
 
     def encode(self, inputs: Inputs) -> NDArray[Any]:
         """What ``apply`` is given for a batch of inputs."""
@@ -124,9 +165,7 @@ class NeuralLearner(Learner):
             self._first_params = self.given_params(self.initial)
         self.params: Params = self._first_params
         self.steps_taken = 0
-        """In all fits since ``start``."""
         self.least_margin = math.inf
-        """Over the examples, after the last fit. Below ``margin``, that fit ran out of steps."""
         self._optimizer_state: Any = None
         self._unfitted = False
         self._held: tuple[Params, Hypothesis] | None = None
@@ -151,7 +190,13 @@ class NeuralLearner(Learner):
             self.train(self.steps)
 
     def train(self, steps: int) -> None:
-        """Take exactly ``steps`` steps from ``params``, on all examples so far. This stands for the pending fit."""
+        """Take a fixed number of steps from the current weights, on all examples so far.
+
+        This replaces the fit that the next call of ``hypothesis`` would have made.
+
+        Args:
+            steps: The number of steps.
+        """
         self._descend(math.inf, as_count(steps, "steps", 0, MAX_STEPS))
 
     def pack(self) -> tuple[Fields, Arrays]:

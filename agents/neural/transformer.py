@@ -24,9 +24,18 @@ MAX_INPUTS = 256
 class Transformer(NeuralLearner):
     """A decoder-only transformer with RoPE and GELU; it reads the bits and a query token, and predicts the label.
 
-    The score is the logit of the token 1 less that of the token 0, after the query. With several outputs, output i
-    has the tokens 2i and 2i + 1 as its answers. ``mlp_width`` is twice ``width`` unless given. ``initial`` is the
-    ``params`` of another such learner of the same sizes.
+    The score is the logit of the token 1 less that of the token 0, after the query. With several outputs, output i has
+    the tokens 2i and 2i + 1 as its answers. ``NeuralLearner`` explains the options of training: ``optimizer``,
+    ``learning_rate``, ``weight_decay``, ``loss``, ``warm_start``, ``margin``, ``max_steps``, ``steps`` and
+    ``batch_size``.
+
+    Args:
+        depth: The number of blocks.
+        width: The size of a token's vector. It must be a multiple of twice ``heads``.
+        heads: The number of attention heads.
+        mlp_width: The number of hidden units in a block's MLP, by default twice ``width``.
+        rope_base: The base of the rotary position embedding, RoPE.
+        initial: The ``params`` of another ``Transformer`` of the same sizes, to start from.
     """
 
     learning_rate: float = 0.003

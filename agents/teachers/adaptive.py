@@ -15,11 +15,11 @@ from teachsim.core.teacher import View
 from .curriculum import Curriculum, Shares
 
 MOST_PROBES = 4096
-"""Of one level in one round."""
+"""The most probes of one level in one round."""
 
 
 class _Probing(Curriculum):
-    """Before a batch, it tries ``probes`` fresh inputs of each level for each input of the batch."""
+    """A curriculum that measures each level's error before a batch, on ``probes`` inputs for each of the batch's."""
 
     def __init__(self, probes: int, batch: int | str | None) -> None:
         super().__init__(batch)
@@ -30,10 +30,18 @@ class _Probing(Curriculum):
 
 
 class EasyToHard(_Probing):
-    """Stays on a level until its measured error is at most ``threshold``, and then moves on to a harder one.
+    """Stays on a level until its measured error is small, and then moves on to a harder one.
 
-    A share ``review`` of the inputs comes from the levels that it has passed. After the hardest it starts again,
-    since a level can be passed by luck, or forgotten. While no level is above the threshold, any error fails one.
+    After the hardest level it starts again, since a level can be passed by luck, or forgotten.
+
+    Args:
+        threshold: A level is passed when its measured error is at most this. Once all levels are that good, a level is
+            passed only if no error is found in it.
+        review: The share of the inputs that come from the levels already passed.
+        probes: Before a batch, the error of each level is measured on this many fresh inputs for each input of the
+            batch, up to 4,096 in all for a level.
+        batch: The number of inputs in a round, or a schedule such as ``geometric:ratio=1.25`` on whose points the
+            rounds end. The default is the schedule that the learner has under ``iid``.
     """
 
     def __init__(
@@ -59,7 +67,7 @@ class EasyToHard(_Probing):
 
 
 class _Scoring(_Probing):
-    """Keeps a moving average for each level. A measurement fades by 1/e as the samples grow by a share ``memory``."""
+    """A curriculum that keeps a moving average of some measurement for each level."""
 
     def __init__(self, memory: float, probes: int, batch: int | str | None) -> None:
         super().__init__(probes, batch)
@@ -79,10 +87,19 @@ class _Scoring(_Probing):
 
 
 class LearningProgress(_Scoring):
-    """A bandit whose arms are the levels, paid by how much a level's measured error moved, up or down.
+    """Favours the levels whose measured error has lately changed most, up or down.
 
-    It draws a level in proportion to its average pay, or uniformly with chance ``explore`` (after Matiisen et al.,
-    2017). A level that is always right, or always wrong, pays nothing.
+    This is a bandit whose arms are the levels (after Matiisen et al., 2017). It draws a level in proportion to a moving
+    average of that change. So a level that is always right, or always wrong, gains no weight.
+
+    Args:
+        explore: The chance of drawing a level uniformly instead.
+        memory: How slowly the average forgets. A measurement fades by about 1/e while the number of samples grows by
+            this share.
+        probes: Before a batch, the error of each level is measured on this many fresh inputs for each input of the
+            batch, up to 4,096 in all for a level.
+        batch: The number of inputs in a round, or a schedule such as ``geometric:ratio=1.25`` on whose points the
+            rounds end. The default is the schedule that the learner has under ``iid``.
     """
 
     def __init__(
@@ -106,8 +123,16 @@ class LearningProgress(_Scoring):
 class LevelReplay(_Scoring):
     """Draws levels by their error and by how long they have waited (after Jiang et al., 2021).
 
-    With chance ``staleness`` a level is drawn in proportion to the samples since it was last drawn, and otherwise
-    in proportion to its average error to the power 1 / ``temperature``.
+    Args:
+        staleness: The chance that a level is drawn in proportion to the samples since it was last drawn. Otherwise it
+            is drawn by a moving average of its error.
+        temperature: That average is raised to the power 1 / ``temperature``, so a low value favours the worst level.
+        memory: How slowly the average forgets. A measurement fades by about 1/e while the number of samples grows by
+            this share.
+        probes: Before a batch, the error of each level is measured on this many fresh inputs for each input of the
+            batch, up to 4,096 in all for a level.
+        batch: The number of inputs in a round, or a schedule such as ``geometric:ratio=1.25`` on whose points the
+            rounds end. The default is the schedule that the learner has under ``iid``.
     """
 
     def __init__(
@@ -137,7 +162,7 @@ class LevelReplay(_Scoring):
 
 
 def _proportional(weights: Shares) -> Shares:
-    """Uniform if all are 0."""
+    """Scale the weights to a sum of 1. If all are 0, give equal shares."""
     total = float(weights.sum())
     return weights / total if total > 0 else np.full(len(weights), 1 / len(weights))
 

@@ -17,10 +17,14 @@ _REMEMBERED = 256
 
 
 class Adversarial(Teacher):
-    """An error found with predictions alone. After ``probes`` inputs without one, it accepts the hypothesis.
+    """An error found from the hypothesis's predictions alone. If it finds none it accepts, and may be wrong.
 
-    It tries random inputs in turn with, on the hypercube, mutations of its earlier errors and a bisection between
-    inputs that the hypothesis labels differently. So it works for any predictor, at any size.
+    The teacher alternates between random inputs and inputs that the task suspects. On the hypercube, the suspects are
+    mutations of earlier errors, and the points of a bisection between two inputs that the hypothesis labels
+    differently. It needs no verifier, so it works for any predictor, at any size.
+
+    Args:
+        probes: The most inputs to try on one hypothesis before accepting it.
     """
 
     offers = frozenset({"sampled-equivalence"})

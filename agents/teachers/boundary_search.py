@@ -20,19 +20,21 @@ _RATED, _PARENTS = 32, 4
 _REMEMBERED = 256
 _MOST_NEIGHBOURS = 128
 _EXTRA_BATCHES = 8
-"""Of the hardest level, in each pass that has found no error."""
+"""The further batches that are drawn from the hardest level, in each pass that has found no error."""
 
 
 class BoundarySearch(Teacher):
     """An error near the target's boundary and deep on the hypothesis's wrong side, found with predictions alone.
 
-    It looks for errors in the task's levels, the hardest first. It rates an error by its neighbours, which are one bit
-    flip away: a point for each that the target labels otherwise, and one for each that the hypothesis does. It breeds
-    new errors from the best, and shows the best of all. Every prediction that it asks for counts as a probe.
+    The teacher looks for errors in the task's levels, the hardest first. It rates an error by its neighbours, which are
+    the inputs one bit flip away. The error gets a point for each neighbour whose true label differs from its own true
+    label, and a point for each neighbour whose predicted label does. The teacher then breeds new errors by mutating the
+    best ones, and shows the best of all. Every prediction that it asks for counts as a probe.
 
     Args:
-        probes: After this many in one round without an error, it accepts the hypothesis, which may be wrong.
-        patience: It stops breeding after this many generations without a better error. With 0 it does not breed.
+        probes: After this many probes in one round without an error, the teacher accepts the hypothesis, which may be
+            wrong.
+        patience: Breeding stops after this many generations without a better error. With 0 there is no breeding.
     """
 
     needs = frozenset({"cube"})
@@ -115,7 +117,7 @@ def _single_flips(n_bits: int, rng: np.random.Generator) -> Inputs:
 
 
 def _opposed_neighbours(task: Task, hypothesis: Hypothesis, inputs: Inputs, flips: Inputs) -> NDArray[np.int64]:
-    """For each input, the neighbours to which the target gives another label than its own, plus the hypothesis's."""
+    """Rate each input: count its neighbours whose true label, and those whose prediction, differs from its label."""
     neighbours = (inputs[:, None] ^ flips).reshape(-1, inputs.shape[1])
     if not len(neighbours) or not (labelled := in_domain(task, neighbours)).any():
         return np.zeros(len(inputs), np.int64)
@@ -135,7 +137,7 @@ def _children(parents: Inputs, rng: np.random.Generator) -> Inputs:
 
 
 def _distinct(inputs: Inputs) -> Inputs:
-    """The first of each input, in their order."""
+    """Drop the repeated inputs, and keep the order of the rest."""
     places: dict[bytes, int] = {}
     for place, row in enumerate(inputs):
         places.setdefault(row.tobytes(), place)

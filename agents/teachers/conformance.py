@@ -57,7 +57,7 @@ class _Tester(Teacher):
         raise Accepted(f"the teacher accepted the hypothesis after {passed:,} tests")
 
     def _affordable(self, tests: Iterator[Word]) -> Iterator[Word]:
-        """The tests, each cut to the task's longest word, up to the first that the cap cannot pay for."""
+        """Yield the tests, each cut to the task's longest word, until the next one would exceed ``max_cost``."""
         cost = 0
         for test in tests:
             word = test[: self._max_length]
@@ -77,13 +77,15 @@ class _Tester(Teacher):
 class WMethod(_Tester):
     """The first failed test of Chow's W method. If there is none it accepts the hypothesis, which may be wrong.
 
-    The whole suite finds an error if the target has at most ``extra_states`` more states than the minimised
-    hypothesis. Nothing is promised if ``max_cost`` stops the suite, or the task's domain cuts a test short or leaves
-    it out.
+    The whole suite of tests finds an error if the target has at most ``extra_states`` more states than the minimised
+    hypothesis. Nothing is promised if ``max_cost`` stops the suite, or the task's domain cuts a test short or leaves it
+    out.
 
     Args:
-        extra_states: By default 2, or with a ``max_cost`` as many as that pays for.
-        max_cost: The most symbols and resets to spend on one hypothesis. By default the whole suite is run.
+        extra_states: How many more states than the hypothesis the target is assumed to have at most. The default is 2
+            or, if ``max_cost`` is given, as many as that cost pays for.
+        max_cost: The most that the tests of one hypothesis may cost. A test costs 1 for each symbol, and 1 for the
+            reset before it. By default the whole suite is run.
     """
 
     def __init__(self, extra_states: int | None = None, max_cost: int | None = None) -> None:
@@ -104,8 +106,10 @@ class WpMethod(WMethod):
     """The first failed test of the Wp method (Fujiwara et al., 1991), which has W's guarantee with fewer tests.
 
     Args:
-        extra_states: By default 2, or with a ``max_cost`` as many as that pays for.
-        max_cost: The most symbols and resets to spend on one hypothesis. By default the whole suite is run.
+        extra_states: How many more states than the hypothesis the target is assumed to have at most. The default is 2
+            or, if ``max_cost`` is given, as many as that cost pays for.
+        max_cost: The most that the tests of one hypothesis may cost. A test costs 1 for each symbol, and 1 for the
+            reset before it. By default the whole suite is run.
     """
 
     def _tests(self, view: View) -> Iterator[Word]:
@@ -117,7 +121,8 @@ class RandomWalk(_Tester):
 
     Args:
         mean_length: The mean of the walks' lengths, which are geometric.
-        max_cost: The most symbols and resets to spend on one hypothesis.
+        max_cost: The most that the tests of one hypothesis may cost. A test costs 1 for each symbol, and 1 for the
+            reset before it.
     """
 
     needs = frozenset({"sequences"})
@@ -138,7 +143,8 @@ class RandomWp(_Tester):
 
     Args:
         mean_length: The mean of the walks' lengths, which are geometric.
-        max_cost: The most symbols and resets to spend on one hypothesis.
+        max_cost: The most that the tests of one hypothesis may cost. A test costs 1 for each symbol, and 1 for the
+            reset before it.
     """
 
     def __init__(self, mean_length: float = 4, max_cost: int = 10_000) -> None:

@@ -25,26 +25,44 @@ class _CounterexampleTeacher(Teacher):
 
 
 class FirstCounterexample(_CounterexampleTeacher):
-    """The error that comes first in the order of bit strings."""
+    """The error that comes first in the order of bit strings.
+
+    On words, it is a shortest error.
+
+    Args:
+        n: The most errors to show in one round.
+    """
 
     order = "first"
 
 
 class WorstCounterexample(_CounterexampleTeacher):
-    """The error with the largest |score|, the first among ties."""
+    """The error with the largest |score|, the first among ties.
+
+    Args:
+        n: The most errors to show in one round.
+    """
 
     order = "worst"
     needs = frozenset({"scores"})
 
 
 class NearestCounterexample(_CounterexampleTeacher):
-    """The error with the smallest |score|, the first among ties."""
+    """The error with the smallest |score|, the first among ties.
+
+    Args:
+        n: The most errors to show in one round.
+    """
 
     order = "nearest"
     needs = frozenset({"scores"})
 
 
 class RandomCounterexample(_CounterexampleTeacher):
-    """An error drawn exactly uniformly from all errors."""
+    """An error drawn exactly uniformly from all errors.
+
+    Args:
+        n: The most errors to show in one round.
+    """
 
     order = "random"

@@ -17,10 +17,23 @@ Shares = NDArray[np.float64]
 
 
 class Curriculum(Teacher):
-    """Each round it gives the levels shares, and each input of the batch comes from a level drawn by them.
+    """The base of teachers that only choose how often each level is drawn. Subclass it, and write ``shares``.
 
-    ``batch`` is a size, or a schedule such as ``geometric:ratio=1.25`` on whose points the batches end. By default
-    it is the schedule that the learner has under ``iid``, so that the two are refitted and checked at the same counts.
+    In each round, ``shares`` gives every level a weight. Each input of the batch then comes from a level that is drawn
+    by those weights.
+
+    Args:
+        batch: The number of inputs in a round, or a schedule such as ``geometric:ratio=1.25`` on whose points the
+            rounds end. The default is the schedule that the learner has under ``iid``, so that the learner is refitted
+            and checked at the same counts under both teachers.
+
+    Examples:
+        >>> import teachsim
+        >>> class HardestOnly(Curriculum):
+        ...     def shares(self, view, size):
+        ...         return [0] * (len(view.levels) - 1) + [1]
+        >>> teachsim.run("comparator:m=2", "max-margin", HardestOnly()).outcome
+        'exact'
     """
 
     needs = frozenset({"levels"})
@@ -40,10 +53,18 @@ class Curriculum(Teacher):
 
     @abstractmethod
     def shares(self, view: View, size: int) -> Shares:
-        """A weight of 0 or more for each of ``view.levels``, not all 0, for a batch of ``size``."""
+        """Choose how often each level is drawn in the next batch.
+
+        Args:
+            view: What the teacher sees of the trial. ``view.levels`` names the levels, from easy to hard.
+            size: The number of inputs in the batch.
+
+        Returns:
+            A weight of 0 or more for each level. The weights need not add up to 1, but must not all be 0.
+        """
 
     def _note(self, chosen: NDArray[np.int64]) -> None:
-        """The level of each input of the batch that is about to be shown."""
+        """A hook that is told the level of each input of the batch that is about to be shown."""
 
     def __call__(self, view: View) -> Inputs:
         size = min(self._schedule.after(self._shown) - self._shown, view.remaining)
@@ -66,16 +87,26 @@ def _as_schedule(batch: str) -> Schedule:
 
 
 class UniformLevels(Curriculum):
-    """Draws a level uniformly, and then an input in it."""
+    """Draws a level uniformly, and then an input in it.
+
+    Args:
+        batch: The number of inputs in a round, or a schedule such as ``geometric:ratio=1.25`` on whose points the
+            rounds end. The default is the schedule that the learner has under ``iid``.
+    """
 
     def shares(self, view: View, size: int) -> Shares:
         return np.ones(len(self._levels))
 
 
 class LevelMixture(Curriculum):
-    """Draws levels by fixed weights. Without any, the k-th easiest level has weight k.
+    """Draws levels by fixed weights. By default, the k-th easiest level has weight k.
 
-    ``levels`` names those to draw from, which are then alike unless ``weights`` has one for each.
+    Args:
+        weights: A weight for each level that is drawn from.
+        levels: The names of the levels to draw from, by default all. Named levels are equally likely unless ``weights``
+            is given.
+        batch: The number of inputs in a round, or a schedule such as ``geometric:ratio=1.25`` on whose points the
+            rounds end. The default is the schedule that the learner has under ``iid``.
     """
 
     def __init__(

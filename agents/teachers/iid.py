@@ -11,7 +11,10 @@ from teachsim.core.teacher import StreamTeacher
 class Iid(StreamTeacher):
     """Independent draws from one of the task's distributions, such as uniform or support.
 
-    For a mistake-driven learner, long waits are skipped unless ``skip`` is false.
+    Args:
+        distribution: The name of a distribution or a level of the task. By default it is the task's first distribution.
+        skip: Whether the trial may count a long run of draws that cannot change the learner, without making them. This
+            applies to the mistake-driven learners, such as ``perceptron``, and to ``max-margin``.
     """
 
     def __init__(self, distribution: str | None = None, skip: bool = True) -> None:

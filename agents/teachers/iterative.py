@@ -21,9 +21,13 @@ _WORST = 8
 class Iterative(Teacher):
     """The example whose gradient step brings a linear learner's weights closest to the target's.
 
-    With weights w and a step s, it minimises |w + s - w*|^2 over a pool of the worst errors, support vectors and
-    uniform draws. w* is the task's max-margin solution, doubled whenever no example brings the learner closer. The
-    learner says what its steps are, in ``gradient_steps(hypothesis, examples)``.
+    With weights w and a step s, the teacher minimises |w + s - w*|^2 over a pool of candidates. The goal w* is the
+    task's max-margin solution, and is doubled whenever no candidate brings the learner closer to it. The learner must
+    say what its steps are, in a method ``gradient_steps(hypothesis, examples)``.
+
+    Args:
+        pool: The number of candidates that are drawn in each round, half from the support vectors and half uniformly.
+            Up to 8 of the worst errors are added to them.
     """
 
     needs = frozenset({"cube", "gradients", "linear", "one-bit"})

@@ -20,11 +20,17 @@ _REMEMBERED = 1 << 15
 
 
 class LogicSearch(Teacher):
-    """Counterexamples from the verifier's kind of search, mixed with a replay of earlier ones and with fresh draws.
+    """Logic problems found by a search for the model's errors, mixed with earlier finds and with fresh draws.
 
-    A share ``found`` of each batch comes from the search: wrong answers first and then, for a model that writes
-    tokens, the problems on which it came nearest to one. The search tries up to ``probes`` problems for each of the
-    batch. A share ``replay`` repeats earlier finds, and the rest is drawn from ``distribution``.
+    The search is of the kind that the verifier uses. It gives wrong answers first and then, for a model that writes
+    tokens, the problems on which the model came nearest to a wrong answer.
+
+    Args:
+        batch: The number of problems in a round.
+        found: The largest share of a batch that comes from the search.
+        replay: The largest share of a batch that repeats earlier finds.
+        probes: The most problems that the search tries, for each problem of the batch.
+        distribution: The task's distribution from which the rest of the batch is drawn.
     """
 
     needs = frozenset({"logic"})

@@ -24,7 +24,9 @@ _TEST_INPUTS = 4096
 class GreedyLookahead(Teacher):
     """Of a few counterexamples, the one after which a copy of the learner is wrong least often.
 
-    The candidates are random errors, and the worst one where the learner has scores.
+    Args:
+        candidates: The number of counterexamples to try in each round. They are random errors, but if the learner has
+            scores, one of them is the worst error.
     """
 
     needs = frozenset({"copying"})
@@ -63,6 +65,9 @@ class Optimal(Teacher):
 
     The set is shown as one batch, in the domain's order. A learner that depends on order or repeats may have a
     shorter sequence. If a smaller set is unrealizable, that one is shown.
+
+    Args:
+        probes: The most sets to try. If none of them makes the learner exact, the trial fails.
     """
 
     needs = frozenset({"copying"})

@@ -16,8 +16,12 @@ from teachsim.registry.building import build_teacher
 class Mix(Teacher):
     """Examples from several teachers in given shares, as in teachers=iid/teaching-set,shares=95/5.
 
-    Each round shows one example, from the teacher that is furthest behind its share; a teacher's batch is spread
-    over its turns. One that has nothing left drops out. In a nested spec, write ; between options.
+    Each round shows one example, from the teacher that is furthest behind its share. If a teacher gives a batch, the
+    batch is spread over that teacher's turns. A teacher that has nothing left to show drops out.
+
+    Args:
+        teachers: The teachers' specs. Inside these specs, write ``;`` between options, in place of a comma.
+        shares: A number from 0 up for each teacher. By default the shares are equal.
     """
 
     def __init__(self, teachers: list[str], shares: list[Fraction] | None = None) -> None:

@@ -18,8 +18,13 @@ _REMEMBERED = 2048
 class NearMiss(Teacher):
     """A bad error that lies a few bit flips from examples of the other label.
 
-    Such a pair shows a flexible learner which bits matter. Among the worst ``candidates`` errors, it picks the one
-    with the largest |score| times the sum, over shown examples of the other label, of exp(-decay * flips).
+    Such a pair shows a flexible learner which bits matter. The teacher picks the error with the largest |score| times
+    its closeness. The closeness is the sum of exp(-decay * flips) over the examples of the other label, among the last
+    2,048 that were shown.
+
+    Args:
+        candidates: How many of the worst errors to choose among.
+        decay: How quickly an example stops counting as close, for each bit in which it differs.
     """
 
     needs = frozenset({"cube", "history", "scores"})

@@ -21,6 +21,12 @@ class SampledCounterexample(Teacher):
     The i-th query tries up to ceil((ln(1 / delta) + i ln 2) / epsilon) inputs (Angluin, 1987). A hypothesis that
     is wrong on a share above epsilon then survives it with a chance of at most delta / 2^i, so a trial accepts one
     with a chance of at most delta. The inputs tried count as probes, and only the counterexample as a sample.
+
+    Args:
+        epsilon: The chance of an error, under ``distribution``, that an accepted hypothesis may still have.
+        delta: The greatest chance that a trial accepts a hypothesis which is worse than that.
+        distribution: The distribution or level that inputs are drawn from. By default it is the task's first
+            distribution.
     """
 
     offers = frozenset({"sampled-equivalence"})

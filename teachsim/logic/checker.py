@@ -16,24 +16,41 @@ ANSWERS = {"no": 0, "yes": 1}
 
 @dataclass(frozen=True)
 class TraceCheck:
-    """If ``valid``, then ``answer`` is the problem's true label."""
+    """The result of ``check_trace``.
+
+    Attributes:
+        valid: Whether every step of the trace is right. If so, ``answer`` is the problem's true label.
+        answer: The answer that the trace states, whether or not it is valid: 1 for yes, 0 for no, or None.
+        step: For an invalid trace, the number of its first wrong step. Step 0 is the opening list of facts, the rules
+            count from 1, and the conclusion comes last.
+        reason: For an invalid trace, a sentence that says what is wrong with that step.
+    """
 
     valid: bool
     answer: int | None
-    """The answer that the trace states, whether or not it is valid."""
     step: int | None = None
-    """The first bad one: 0 is the opening facts, then come the rules from 1, and then the conclusion."""
     reason: str | None = None
 
 
 def check_trace(problem: Problem, trace: str | Sequence[str]) -> TraceCheck:
-    """Rules may fire in any order, and bodies and facts be listed in any. The time is linear in the input.
+    """Check a reasoning trace against its problem, step by step.
 
-    >>> problem = Problem((Rule(("red",), "blue"),), ("red",), "blue")
-    >>> check_trace(problem, "Facts: red. If red then blue. Newfact: blue. Facts: blue, red. Answer: yes")
-    TraceCheck(valid=True, answer=1, step=None, reason=None)
-    >>> check_trace(problem, "Facts: red. No_other_facts_can_be_proven. Answer: no").reason
-    "The rule 'If red then blue' still gives a new fact."
+    The trace need not be the one that ``Problem.solve`` writes. Rules may fire in any valid order, and bodies and facts
+    may be listed in any order. The time taken is linear in the length of the problem and the trace.
+
+    Args:
+        problem: The problem that the trace is about.
+        trace: The trace, as text or as a list of tokens.
+
+    Returns:
+        A ``TraceCheck``, which says whether the trace is valid and, if not, where it first goes wrong.
+
+    Examples:
+        >>> problem = Problem((Rule(("red",), "blue"),), ("red",), "blue")
+        >>> check_trace(problem, "Facts: red. If red then blue. Newfact: blue. Facts: blue, red. Answer: yes")
+        TraceCheck(valid=True, answer=1, step=None, reason=None)
+        >>> check_trace(problem, "Facts: red. No_other_facts_can_be_proven. Answer: no").reason
+        "The rule 'If red then blue' still gives a new fact."
     """
     tokens = TOKEN.findall(trace) if isinstance(trace, str) else list(trace)
     if not (isinstance(problem, Problem) and all(isinstance(token, str) for token in tokens)):
@@ -55,7 +72,7 @@ def stated_answer(tokens: list[str]) -> int | None:
 
 
 class _BadStep(Exception):
-    """Its text is the reason."""
+    """Raised at the first wrong step of a trace. Its message says what is wrong."""
 
 
 class _Replay:

@@ -12,10 +12,15 @@ from teachsim.logic.vocabulary import Rows, Vocabulary
 
 
 class Hybrid(Answerer):
-    """Answers only with a trace that the checker accepts, so ``answers`` is never wrong. Otherwise it abstains.
+    """A model of logic problems that answers only when the checker accepts its trace, and otherwise abstains.
 
-    The first of ``attempts`` is greedy, and the others are drawn at ``temperature``. To the verifier, an abstention
-    is a mistake. ``answers`` gives -1 for one, and ``predict``, which must give a label, gives 0.
+    So an answer is never wrong. The verifier counts an abstention as a mistake. The method ``answers`` gives -1 for an
+    abstention, and ``predict``, which must give a label, gives 0.
+
+    Args:
+        model: A model that writes traces, such as the ``hypothesis()`` of a ``LogicTransformer``.
+        attempts: The most traces to try for one problem. The first is decoded greedily, and the others are drawn.
+        temperature: The temperature at which those others are drawn.
     """
 
     def __init__(self, model: TraceModel, attempts: int = 8, temperature: float = 1.5) -> None:
@@ -31,6 +36,14 @@ class Hybrid(Answerer):
         )
 
     def answers(self, prompts: Rows) -> Labels:
+        """Answer each problem with the first trace that the checker accepts.
+
+        Args:
+            prompts: The problems as rows of tokens, as ``task.as_inputs`` gives them.
+
+        Returns:
+            For each problem, 1 for yes, 0 for no, or -1 if no trace was accepted.
+        """
         prompts = as_rows(self.vocabulary, prompts)
         found = np.full(len(prompts), NO_ANSWER, np.int8)
         for attempt in range(self.attempts):
@@ -40,7 +53,14 @@ class Hybrid(Answerer):
         return found
 
     def coverage(self, prompts: Rows) -> float:
-        """The share of these problems that it answers."""
+        """Measure how often the hybrid answers instead of abstaining.
+
+        Args:
+            prompts: At least one problem, as rows of tokens.
+
+        Returns:
+            The share of these problems that get an answer.
+        """
         if len(answers := self.answers(prompts)) == 0:
             raise InputError("coverage needs at least one problem")
         return float(np.mean(answers != NO_ANSWER))

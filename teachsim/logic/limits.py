@@ -7,12 +7,12 @@ from teachsim.core.numbers import as_count
 MAX_PREDICATES = 60
 MAX_BODY = 3
 RULES_PER_PREDICATE = 4
-"""Neither recipe draws more."""
+"""Neither recipe draws more rules than this for each predicate."""
 
 
 @dataclass(frozen=True)
 class Limits:
-    """A recipe draws ``min_predicates`` or more. A problem need not mention them all, so the domain has no least."""
+    """The sizes of problems. ``min_predicates`` binds only the recipes, since a problem need not use all it drew."""
 
     min_predicates: int
     max_predicates: int
@@ -42,4 +42,4 @@ PRESETS = {
     "large": (Limits(5, 10, 20, 6), 10),
     "paper": (Limits(5, 20, 40, 6), 150),
 }
-"""Each with its number of words."""
+"""For each preset, its limits and the number of words in its vocabulary."""

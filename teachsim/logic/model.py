@@ -14,10 +14,12 @@ from teachsim.logic.vocabulary import ANSWER, NO, YES, Rows, Vocabulary
 
 NO_ANSWER = -1
 CLEAR_LEAD = 0.01
-"""A token that leads by less in a teacher-forced pass settles nothing, and the model's own decoding decides."""
+"""If a token of the right output leads by no more than this, rounding could tip it, so the problem is decoded."""
 
 
 class Answerer(Hypothesis):
+    """A hypothesis about logic problems, which may give no answer to some of them."""
+
     vocabulary: Vocabulary
 
     @cached_property
@@ -29,40 +31,55 @@ class Answerer(Hypothesis):
         """1 for yes, 0 for no, or ``NO_ANSWER``."""
 
     def predict(self, inputs: Inputs) -> Labels:
-        """No answer is 0 here. The logic tasks count it as a mistake."""
+        """Give 1 for yes, and 0 for no or for no answer. The logic tasks count a missing answer as a mistake."""
         return np.equal(self.answers(inputs), 1).astype(np.int8)
 
     def mistakes(self, prompts: Rows, labels: Labels, traces: Rows) -> Mask:
+        """For each problem, whether the answer is missing or differs from the label."""
         return np.not_equal(self.answers(prompts), labels)
 
     def check_vocabulary(self, used: Vocabulary) -> None:
-        """A task may use the first few of the model's words."""
+        """Refuse a task whose words are not the model's words, or the first few of them."""
         if self.vocabulary.words[: len(used.words)] != used.words:
             raise InputError(f"the model's words must begin with the task's, but they are {self.vocabulary} and {used}")
 
 
 class TraceModel(Answerer):
-    """It continues a prompt, token by token. Its answer is the token after the first ``Answer:``."""
+    """A model that continues a prompt token by token. Its answer is the token after the first ``Answer:``."""
 
     writes_traces: bool
     """False in direct mode, where it is trained to write only the answer."""
 
     @abstractmethod
     def write(self, prompts: Rows, temperature: float = 0.0, attempt: int = 0) -> Rows:
-        """What follows each prompt, up to its answer or the length of the longest valid trace.
+        """Continue each prompt, up to its answer or to the length of the longest valid trace.
 
-        It is greedy at temperature 0. Above that, the draws are fixed by the prompt and ``attempt``.
+        Args:
+            prompts: The problems as rows of tokens, as ``task.as_inputs`` gives them.
+            temperature: At 0, decoding is greedy. Above 0, tokens are drawn at this temperature.
+            attempt: Together with the prompt, this number fixes the draws.
+
+        Returns:
+            For each prompt, a row with the tokens that follow it.
         """
 
     @abstractmethod
     def leads(self, prompts: Rows, outputs: Rows) -> NDArray[np.float32]:
-        """By teacher forcing: the least amount by which a token of each output beats the best other logit."""
+        """Feed the model each given output, and find the least lead of one of its tokens over the best other logit."""
 
     def answers(self, prompts: Rows) -> Labels:
+        """Decode each problem greedily, and read the answer.
+
+        Args:
+            prompts: The problems as rows of tokens, as ``task.as_inputs`` gives them.
+
+        Returns:
+            For each problem, 1 for yes, 0 for no, or -1 if the model states no answer.
+        """
         return stated_answers(self.write(prompts))
 
     def reference_leads(self, prompts: Rows, labels: Labels, traces: Rows) -> NDArray[np.float32]:
-        """Above 0, its greedy output is the reference one."""
+        """The ``leads`` of the right outputs. Where a lead is above 0, greedy decoding writes the right output."""
         return self.leads(prompts, traces if self.writes_traces else direct_outputs(labels))
 
     def mistakes(self, prompts: Rows, labels: Labels, traces: Rows) -> Mask:

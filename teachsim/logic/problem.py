@@ -9,32 +9,52 @@ from teachsim.logic.vocabulary import CLOSURE, listed
 
 
 class Rule(NamedTuple):
-    """If every predicate of ``body`` holds, then so does ``head``."""
+    """A rule of a logic problem: if every predicate of ``body`` holds, then so does ``head``.
+
+    Attributes:
+        body: The words of the predicates that the rule needs, such as ``("red", "blue")``.
+        head: The word of the predicate that follows from them.
+    """
 
     body: tuple[str, ...]
     head: str
 
     def tokens(self) -> list[str]:
+        """The rule as a list of tokens, such as ``["If", "red", "then", "blue", "."]``."""
         return ["If", *listed(self.body, "and"), "then", self.head, "."]
 
 
 @dataclass(frozen=True)
 class Solution:
+    """The answer to a logic problem, with the reasoning that leads to it.
+
+    Attributes:
+        label: 1 if the query follows, and otherwise 0.
+        depth: The number of rounds, each firing all rules at once, that add a fact before the query is proved or
+            nothing new follows.
+        trace: The reasoning and the answer, as text with a space between its tokens.
+    """
+
     label: int
     depth: int
-    """The rounds of firing all rules at once that add a fact, until the query is proved or nothing is left."""
     trace: str
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Does ``query`` follow from the facts by the rules?
+    """A logic problem in words, which asks whether a query follows from some facts by some rules.
 
-    >>> problem = Problem((Rule(("red",), "blue"),), ("red",), "blue")
-    >>> print(problem)
-    Rules: If red then blue . Facts: red . Query: blue ?
-    >>> print(problem.solve().trace)
-    Reasoning: Facts: red . If red then blue . Newfact: blue . Facts: red , blue . Answer: yes
+    Attributes:
+        rules: A tuple of ``Rule`` objects, in the order in which they are written.
+        facts: A tuple with the words of the predicates that are known to hold.
+        query: The word of the predicate that is asked about.
+
+    Examples:
+        >>> problem = Problem((Rule(("red",), "blue"),), ("red",), "blue")
+        >>> print(problem)
+        Rules: If red then blue . Facts: red . Query: blue ?
+        >>> print(problem.solve().trace)
+        Reasoning: Facts: red . If red then blue . Newfact: blue . Facts: red , blue . Answer: yes
     """
 
     rules: tuple[Rule, ...]
@@ -47,7 +67,14 @@ class Problem:
 
     @staticmethod
     def from_tokens(tokens: list[str]) -> "Problem":
-        """The inverse of ``tokens``. It trusts them; ``read_problems`` reads what people write."""
+        """Build a problem from well-formed tokens. Nothing is checked, so use ``read_problems`` for typed text.
+
+        Args:
+            tokens: A list such as the method ``tokens`` gives.
+
+        Returns:
+            The problem.
+        """
         rules, at = [], 1
         while tokens[at] == "If":
             then = tokens.index("then", at)
@@ -57,11 +84,12 @@ class Problem:
 
     @property
     def predicates(self) -> tuple[str, ...]:
-        """Those that it mentions, in the order in which they first appear."""
+        """The predicates that the problem mentions, in the order in which they first appear."""
         in_rules = (word for body, head in self.rules for word in (*body, head))
         return tuple(dict.fromkeys((*in_rules, *self.facts, self.query)))
 
     def tokens(self) -> list[str]:
+        """The problem as a list of tokens, from ``Rules:`` to ``?``."""
         rules = [token for rule in self.rules for token in rule.tokens()]
         return ["Rules:", *rules, *_facts(self.facts), "Query:", self.query, "?"]
 
@@ -69,12 +97,16 @@ class Problem:
         return " ".join(self.tokens())
 
     def to_json(self) -> dict[str, Any]:
-        """In SimpleLogic's form."""
+        """The problem as a dict in SimpleLogic's form, with the keys ``preds``, ``rules``, ``facts`` and ``query``."""
         rules = [[list(body), head] for body, head in self.rules]
         return {"preds": list(self.predicates), "rules": rules, "facts": list(self.facts), "query": self.query}
 
     def solve(self) -> Solution:
-        """Each step of the trace fires the first rule, as written, that gives a new fact."""
+        """Solve the problem by forward chaining. Each step fires the first rule, as written, that gives a new fact.
+
+        Returns:
+            An object with the problem's ``label`` (1 if the query follows), its ``depth``, and its ``trace`` as text.
+        """
         known = dict.fromkeys(self.facts)
         agenda, trace = _Agenda(self), ["Reasoning:", *_facts(tuple(known))]
         while self.query not in known and agenda.ready:

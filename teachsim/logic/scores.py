@@ -12,28 +12,44 @@ from teachsim.logic.tasks.task import LogicTask
 
 @dataclass(frozen=True)
 class Score:
-    """Counts of problems. Scores add up."""
+    """How well a model does on a set of logic problems, as counts of problems. Two scores can be added with ``+``.
+
+    Attributes:
+        problems: The number of problems.
+        right: The number that the model answers correctly.
+        baseline: The number that would be right by saying yes just when the query is one of the given facts.
+        valid: The number for which the checker accepts the model's greedy trace. It is 0 for a model that writes only
+            the answer.
+        covered: The number that a ``Hybrid`` of the model answers. It is 0 for such a model too.
+    """
 
     problems: int = 0
     right: int = 0
     baseline: int = 0
-    """Those on which "yes if the query is a fact" is right."""
     valid: int = 0
-    """Those whose greedy trace the checker accepts. A model in direct mode has none."""
     covered: int = 0
-    """Those that a ``Hybrid`` of the model answers."""
 
     def __add__(self, other: "Score") -> "Score":
         return Score(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
 
 
 def score(task: LogicTask, model: TraceModel, problems: object, attempts: int = 8) -> Score:
-    """``problems`` is anything that ``task.as_inputs`` takes, and ``attempts`` is the hybrid's."""
+    """Count a model's right answers and valid traces on a test set of logic problems.
+
+    Args:
+        task: A logic task, as ``teachsim.make_task`` gives it.
+        model: A model that writes tokens, such as the ``hypothesis()`` of a ``LogicTransformer``.
+        problems: The test set, in any form that ``task.as_inputs`` takes.
+        attempts: The most traces that the ``Hybrid`` behind the count ``covered`` tries for one problem.
+
+    Returns:
+        The counts, as a ``Score``.
+    """
     if not (isinstance(task, LogicTask) and isinstance(model, TraceModel)):
         raise InputError("score takes a logic task, and a model that writes tokens: a transformer's hypothesis()")
     model.check_vocabulary(task.vocabulary)
     examples = task.examples(rows := task.as_inputs(problems))
-    # With a clear lead it writes the reference trace, which is right and valid.
+    # Where the reference trace has a clear lead, the model would write it, so only the other problems are decoded.
     unsettled = ~(model.reference_leads(rows, examples.labels, examples.traces) > CLEAR_LEAD)
     outputs, total = model.write(rows[unsettled]), len(rows)
     wrong = int((stated_answers(outputs) != examples.labels[unsettled]).sum())

@@ -15,13 +15,18 @@ from teachsim.sequences.words import Words
 
 
 def save_automaton(model: object, path: str | os.PathLike[str], *, seed: int = 0) -> None:
-    """Write an automaton as DOT, which AALpy also loads, or draw it. The file is replaced whole or not at all.
+    """Write an automaton as a DOT file, which AALpy also loads, or draw it as a picture.
+
+    An existing file is replaced whole or not at all.
 
     Args:
         model: An ``Automaton``, a trial's record, a task whose target is an automaton, or any finite-state model that
             ``verify`` takes. A model is minimised, and a task's target is written as it stands.
         path: The file to write. Its name ends in ``.dot``, ``.svg``, ``.png`` or ``.pdf``.
-        seed: Picks a task that is drawn at random.
+        seed: The seed that picks the target, for a task that is drawn at random.
+
+    Raises:
+        InputError: The model is not a finite-state machine on words, or the file cannot be written.
     """
     given = {"hypothesis": model.hypothesis} if isinstance(model, Record) else model
     write_automaton(automaton_of(read_any(given, Expected(), seed).model), path)
@@ -50,7 +55,7 @@ def is_automaton_file(path: str) -> bool:
 
 
 def check_writing(task: Task, path: str) -> None:
-    """Refuse what can be refused before a trial whose last hypothesis is to be written as an automaton."""
+    """Before a trial starts, refuse a task or a path for which its last hypothesis cannot be saved as an automaton."""
     if not isinstance(task.input_space, Words):
         raise InputError(f"{path} would hold an automaton, but the task's inputs are not words")
     check_writable(path)

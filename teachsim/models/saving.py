@@ -25,12 +25,31 @@ _VERSION_KEY = "teachsim_format"
 
 
 def save_learner(learner: Learner, path: str | os.PathLike[str]) -> None:
-    """Write a trained learner to one file, which is replaced whole or not at all.
+    """Write a trained learner to one file, which ``load_learner`` and ``verify`` can read.
+
+    The file is in the safetensors format, and holds no code. An existing file is replaced whole or not at all.
 
     Args:
-        learner: One that has ``pack`` and ``unpack``, as ``mlp``, ``logistic``, ``transformer`` and every subclass of
-            ``NeuralLearner`` do.
-        path: The file to write. Its format is safetensors.
+        learner: A learner with the methods ``pack`` and ``unpack``. These are ``logistic``, ``mlp``, ``transformer``,
+            ``rnn``, ``discrete-rnn``, every ``NeuralLearner`` and ``TorchLearner``, and any learner of yours that
+            defines both methods.
+        path: The file to write.
+
+    Raises:
+        InputError: The learner cannot be saved, or the file cannot be written.
+
+    Examples:
+        >>> import tempfile
+        >>> import teachsim
+        >>> from teachsim.agents import Logistic
+        >>> learner = Logistic()
+        >>> teachsim.run("majority:d=3", learner, "first-counterexample").outcome
+        'exact'
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     save_learner(learner, f"{folder}/majority.safetensors")
+        ...     loaded = load_learner(f"{folder}/majority.safetensors")
+        >>> teachsim.verify("majority:d=3", loaded).status
+        'exact'
     """
     from safetensors.numpy import save
 
@@ -52,7 +71,7 @@ def save_learner(learner: Learner, path: str | os.PathLike[str]) -> None:
 
 
 def check_saving(learner: object, path: str | os.PathLike[str]) -> None:
-    """Refuse what can be refused before the training."""
+    """Refuse a learner that cannot be saved, or a path that cannot be written, before any time goes on training."""
     if not _packs(kind := _class_of(learner)):
         raise InputError(
             "the learners that can be saved are logistic, mlp, transformer, rnn, discrete-rnn, and any Learner that "
@@ -82,22 +101,26 @@ def _checked_array(entry: tuple[object, Any]) -> tuple[str, Any]:
 
 
 def load_learner(path: str | os.PathLike[str], *, optimizer: Any = None) -> Learner:
-    """Read a saved learner. It predicts as the original did, and ``update`` goes on with its training.
+    """Read a learner that ``save_learner`` wrote.
 
-    A file holds no code, so the class of a user's learner must be registered or defined first.
+    A file holds no code, so if the learner's class is your own, you must register or define it first.
 
     Args:
-        path: A file that ``save_learner`` wrote.
-        optimizer: The optimiser of a neural learner, if that was an object and not a name. Only training needs it.
+        path: The file to read.
+        optimizer: The Optax optimiser of a neural learner that was given an object instead of a name. A file cannot
+            hold that object, and only further training needs it.
 
     Returns:
-        The learner.
+        The learner. It predicts as the original did, and ``update`` goes on with its training.
+
+    Raises:
+        InputError: The file is not a saved learner, is damaged, or names a class that is not defined.
     """
     return learner_from(open_saved(path) or Source.open(path), optimizer)
 
 
 def open_saved(path: str | os.PathLike[str]) -> Source | None:
-    """A saved learner's file, which may be of any size. None for all else."""
+    """Open a saved learner's file, to which the usual size limit does not apply. Return None for any other file."""
     try:
         if not os.path.isfile(location := os.path.expanduser(path)):
             return None
@@ -148,7 +171,7 @@ def _class_of(learner: object) -> type:
 
 
 def _packs(kind: object) -> bool:
-    """Whether it is a class of learners that overrides both ``pack`` and ``unpack``."""
+    """Whether ``kind`` is a class of learners that overrides both ``pack`` and ``unpack``."""
     if not (isinstance(kind, type) and issubclass(kind, Learner)):
         return False
     return all(getattr_static(kind, hook) is not getattr_static(Learner, hook) for hook in ("pack", "unpack"))
@@ -186,7 +209,7 @@ def _find_class(metadata: dict[str, str]) -> type[Learner]:
 
 
 def _defined_as(class_name: str, file: str | None) -> list[type]:
-    """Users' classes of that name. Those from the same file win, and so do those that no later definition hides."""
+    """Find users' classes with this name, preferring those from the same file and those not redefined since."""
     found = [kind for kind in _subclasses(Learner) if kind.__name__ == class_name]
     found = [kind for kind in found if not kind.__module__.startswith("teachsim.")]
     found = [kind for kind in found if _file_name(kind) == file] or found

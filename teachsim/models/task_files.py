@@ -28,11 +28,12 @@ def file_task(
 
     Args:
         path: The file. Its content and its extension tell its format.
-        output: One output of a Boolean function, by its number from 0 or its name, or ``all``.
+        output: Which output of a Boolean function to learn: its number from 0, its name, or ``all``.
         inputs: How many columns of a CSV truth table, from the left, are inputs.
-        max_length: The length of the longest word in the domain.
-        trace: Whether each example also holds the states that an automaton passes through.
-        words: Whether a CSV file holds labelled words. By default it does if it is no truth table.
+        max_length: For an automaton or labelled words, the length of the longest word in the domain.
+        trace: For an automaton, whether each example also holds the states that it passes through.
+        words: Whether a CSV file holds labelled words. By default, a file is read as words only if it cannot be read as
+            a truth table.
     """
     file = open_task_file(path, inputs, max_length, trace, words)
     if isinstance(file, TaskFile):
@@ -58,7 +59,7 @@ def open_task_file(
 
 
 def _parse(source: Source, inputs: int | None, words: bool | None) -> TaskFile | WordFile:
-    """Some files could be either. Whatever can be read as a function of bits is one, unless ``words`` says no."""
+    """Read a file as a function of bits if that is possible and ``words`` is not true, and otherwise as words."""
     if reader := word_formats.reader_by_extension(source):
         return reader(source)
     if words:
@@ -74,7 +75,7 @@ def _parse(source: Source, inputs: int | None, words: bool | None) -> TaskFile |
 
 
 def _is_no_table(source: Source) -> bool:
-    """Whether it is a damaged file of another format, whose lines must not be taken for words."""
+    """Whether the file is a damaged one of a format other than CSV, whose lines must not be taken for words."""
     with suppress(InputError):
         return cube_formats.reader_of(source) is not CsvFile
     return False

@@ -23,12 +23,18 @@ _COUNTED_LENGTHS = 10
 
 @dataclass(frozen=True)
 class CountedVerdict(Verdict):
-    """With the exact number of wrong inputs, and of all inputs. Both are None where counting is out of reach."""
+    """A verdict that also counts the errors. ``verify`` returns one when it is given ``count=True``.
+
+    Attributes:
+        errors: The exact number of inputs on which the model is wrong, or None where counting is out of reach.
+        domain_size: The number of inputs in the domain, or None where counting is out of reach.
+        by_length: For automata, the number of errors of each length, from 0 to ten past the counterexample's length or
+            to the task's ``max_length``. It is None for other models.
+    """
 
     errors: int | None = None
     domain_size: int | None = None
     by_length: tuple[int, ...] | None = None
-    """For automata, the number of errors of each length, from 0 to somewhat past the shortest."""
 
     def to_json(self) -> dict[str, Any]:
         counts = {"errors": self.errors, "domain_size": self.domain_size}
@@ -70,24 +76,36 @@ def verify(
     """Prove that a model is right on the task's whole domain, or find an input on which it is not.
 
     Args:
-        task: A spec, a file, a function of single bits, or a ``Task``. A file with several outputs is compared on all
-            of them if the model has several too.
+        task: A spec, a file, a function with one parameter for each bit, or a ``Task``. A file with several outputs is
+            compared on all of them if the model has several too.
         model: A hypothesis, a learner, a trial's ``Record``, a function of a batch or of single bits, a PyTorch or
             scikit-learn model, a dict of arrays, MODEL JSON (a dict or its text), a model's file, another task, or a
-            ``LanguageModel`` or its spec. One that has the task's input names is matched by name.
-        seed: Picks a task that is drawn at random. Left at 0, it is the record's seed if the model is a record.
+            ``LanguageModel`` or its spec. If the model's inputs have the task's names, they are matched by name.
+        seed: The seed that picks the target, for a task that is drawn at random. If the model is a record and this is
+            left at 0, the record's seed is used.
         count: Whether to count the errors too. The verdict then has ``errors`` and ``domain_size``.
-        outputs: Whether a predictor gives ``"labels"``, ``"logits"`` or ``"probabilities"``.
-        proof: Where to write a proof file of the verdict ``exact``, for ``teachsim check``. If there can be none,
-            nothing is written, and a warning and the verdict's ``detail`` say why.
-        max_queries: The most inputs that the model is asked about, rechecks and shrinking included. It is then a black
-            box: a domain that fits is enumerated, and any other is searched. A language model has its own default.
+        outputs: What the model's numbers mean: ``"labels"``, ``"logits"`` or ``"probabilities"``.
+        proof: Where to write a proof file for ``teachsim check``, if the verdict is ``exact``. If there can be no proof
+            file, nothing is written, and a warning and the verdict's ``detail`` say why.
+        max_queries: The most inputs that the model may be asked about, including those that recheck and simplify a
+            counterexample. With this limit the model is a black box: a domain that fits within the limit is enumerated,
+            and a larger one is only searched. A language model always has a limit, by default its own.
 
     Returns:
-        The verdict: ``exact``, ``refuted`` or ``undecided``.
+        A ``Verdict``, whose ``status`` is ``exact``, ``refuted`` or ``undecided``. A refuted verdict has a
+        ``counterexample``.
 
-    >>> verify("comparator:m=64", "comparator:m=64,strict=true", count=True).errors == 2**64
-    True
+    Raises:
+        InputError: The task or the model cannot be read, or the two have different inputs or outputs.
+
+    Examples:
+        >>> from teachsim import Linear
+        >>> verify("majority:d=3", Linear([1, 1, 1], bias=-2)).status
+        'exact'
+        >>> verify("majority:d=3", Linear([1, 1, 0], bias=-2)).counterexample
+        '011'
+        >>> verify("comparator:m=64", "comparator:m=64,strict=true", count=True).errors == 2**64
+        True
     """
     if proof is not None:
         check_writable(proof)
@@ -106,7 +124,7 @@ def verify(
 
 
 class _FunctionOfBits(NamedInputs):
-    """A function with a parameter for each bit, which is called on demand. As a task, it would be tabulated first."""
+    """A function with a parameter for each bit, called only on demand. Reading it as a task would try every input."""
 
     def __init__(self, function: Any) -> None:
         self._function, self.names = function, tuple(bit_parameters(function))

@@ -30,7 +30,7 @@ class FiniteState(Hypothesis):
 
     @abstractmethod
     def automaton(self) -> "Automaton":
-        """That automaton. Raises ``Intractable`` if it has too many states."""
+        """The automaton that gives the same label to every word. Raises ``Intractable`` if it has too many states."""
 
 
 @final
@@ -45,12 +45,19 @@ class Automaton(FiniteState):
         transitions: A row for each state, with the next state for each symbol.
         outputs: For a DFA, 0 or 1 for each state. For a Moore machine, an integer or a string for each state. For a
             Mealy machine, a row for each state with a string for each symbol.
-        kind: ``"dfa"``, ``"moore"`` or ``"mealy"``. By default the outputs decide.
-        state_names: What files, drawings and traces call the states. By default their numbers.
+        kind: ``"dfa"``, ``"moore"`` or ``"mealy"``. By default the kind is inferred from ``outputs``.
+        state_names: What files, drawings and traces call the states. By default they are called by their numbers.
 
-    >>> odd_ones = Automaton("01", [[0, 1], [1, 0]], [0, 1])
-    >>> odd_ones.predict(["0 1 1", "1 0"]).tolist()
-    [0, 1]
+    Attributes:
+        alphabet: The input symbols, as a tuple of strings.
+        transitions: The next states, as an array with a row for each state and a column for each symbol.
+        kind: ``"dfa"``, ``"moore"`` or ``"mealy"``.
+        state_names: The name of each state.
+
+    Examples:
+        >>> odd_ones = Automaton("01", [[0, 1], [1, 0]], [0, 1])
+        >>> odd_ones.predict(["0 1 1", "1 0"]).tolist()
+        [0, 1]
     """
 
     def __init__(
@@ -110,12 +117,25 @@ class Automaton(FiniteState):
         kind: Kind = "dfa",
         name: Callable[[State], str] | None = None,
     ) -> "Automaton":
-        """Build the automaton whose states are all those that ``step(state, symbol)`` reaches from ``start``.
+        """Build an automaton from a step function, by finding every state that can be reached from the start.
 
-        ``output`` takes a state, or for a Mealy machine a state and a symbol. ``name`` gives a state's name.
+        Args:
+            alphabet: The input symbols, in order.
+            start: The first state. A state may be any hashable value.
+            step: A function from a state and a symbol to the next state.
+            output: A function from a state to its output or, for a Mealy machine, from a state and a symbol.
+            kind: ``"dfa"``, ``"moore"`` or ``"mealy"``.
+            name: A function from a state to its name. By default the states are numbered.
 
-        >>> Automaton.explore([0, 1], 0, lambda ones, bit: (ones + bit) % 3, lambda ones: ones == 0).n_states
-        3
+        Returns:
+            The automaton, which is not minimised.
+
+        Raises:
+            Intractable: The automaton has more than 2^22 transitions, as it does if the states never end.
+
+        Examples:
+            >>> Automaton.explore([0, 1], 0, lambda ones, bit: (ones + bit) % 3, lambda ones: ones == 0).n_states
+            3
         """
         numbers, states, transitions = {start: 0}, [start], []
         for state in states:  # the list grows as states are found
@@ -132,6 +152,7 @@ class Automaton(FiniteState):
 
     @property
     def n_states(self) -> int:
+        """The number of states, including any that are unreachable or redundant."""
         return len(self.transitions)
 
     @cached_property
@@ -160,7 +181,15 @@ class Automaton(FiniteState):
         return [state, *[state := steps[state][symbol] for symbol in word]]
 
     def run(self, word: Word, state: int = 0) -> Any:
-        """The label of one checked word, when it is read from this state."""
+        """Compute the label of one word. Unlike ``predict``, this method does not check or parse the word.
+
+        Args:
+            word: A tuple of symbols from the alphabet.
+            state: The number of the state to start in.
+
+        Returns:
+            The output of the last state or, for a Mealy machine, a tuple with the output of each transition.
+        """
         steps, outputs = self._steps, self._listed_outputs
         if self.kind == "mealy":
             return tuple([outputs[s][symbol] for s, symbol in zip(self.states_along(word, state), word, strict=False)])
@@ -176,7 +205,7 @@ class Automaton(FiniteState):
         return self
 
     def access_words(self) -> dict[int, Word]:
-        """The first word that leads to each reachable state, in the order of those words."""
+        """For each reachable state, the first word that leads to it. Shorter words come first."""
         words: dict[int, Word] = {0: ()}
         for state in (queue := [0]):
             for symbol, following in self._steps[state].items():
@@ -186,7 +215,11 @@ class Automaton(FiniteState):
         return words
 
     def minimized(self) -> "Automaton":
-        """The smallest automaton with the same labels. States are numbered by the first word that reaches each."""
+        """Find the smallest automaton that gives the same label to every word.
+
+        Returns:
+            A new automaton. Its states are numbered in the order of the first word that reaches each, shortest first.
+        """
         classes = equivalence_classes(self.transitions, self.emits)
         rows, kept, numbers = self.transitions.tolist(), [0], {classes[0]: 0}
         for state in kept:

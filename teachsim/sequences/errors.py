@@ -13,31 +13,32 @@ from teachsim.sequences.words import Word
 
 
 def errors_by_length(task: Task, model: Hypothesis | Task, longest: int) -> list[int]:
-    """Count a model's errors exactly.
+    """Count exactly how many words of each length a finite-state model gets wrong.
 
     Args:
         task: A task whose target is an automaton, as ``teachsim.make_task`` gives it.
-        model: An ``Automaton``, a finite-state network, or another such task.
-        longest: The greatest length to count. The task's ``max_length`` cuts it short.
+        model: An ``Automaton``, a finite-state network such as a ``SignRnn``, or a task whose target is an automaton.
+        longest: The greatest length to count. The counts stop sooner if the task's ``max_length`` is smaller.
 
     Returns:
         The number of wrong words of each length, from 0.
 
-    >>> from teachsim import make_task
-    >>> errors_by_length(make_task("parity-check"), make_task("tomita:n=1"), 3)
-    [1, 0, 3, 3]
+    Examples:
+        >>> from teachsim import make_task
+        >>> errors_by_length(make_task("parity-check"), make_task("tomita:n=1"), 3)
+        [1, 0, 3, 3]
     """
     return _search(task, model).count_by_length(as_count(longest, "longest", 0, MAX_LENGTH))
 
 
 def draw_errors(task: Task, model: Hypothesis | Task, length: int, n: int, rng: np.random.Generator) -> list[Word]:
-    """Draw different errors of one length, exactly uniformly.
+    """Draw different words of one length that a finite-state model gets wrong, exactly uniformly.
 
     Args:
-        task: A task whose target is an automaton.
-        model: An ``Automaton``, a finite-state network, or another such task.
+        task: A task whose target is an automaton, as ``teachsim.make_task`` gives it.
+        model: An ``Automaton``, a finite-state network such as a ``SignRnn``, or a task whose target is an automaton.
         length: The length of the words.
-        n: How many to draw. If there are fewer, all are returned.
+        n: How many words to draw. If there are fewer errors of this length, all are returned.
         rng: The source of randomness.
 
     Returns:

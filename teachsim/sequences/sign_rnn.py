@@ -36,7 +36,9 @@ class Weights(NamedTuple):
 
 @final
 class SignRnn(FiniteState):
-    """A recurrent network whose state is a few signs, each -1 or +1. One step on a symbol computes::
+    """A recurrent network whose state is a few signs, each -1 or +1, so that it can be proved on every length.
+
+    One step on a symbol computes::
 
         hidden = relu(state @ recurrent + embedding[symbol])
         state  = +1 where hidden @ to_state + state_bias >= 0, and -1 elsewhere
@@ -49,12 +51,14 @@ class SignRnn(FiniteState):
         alphabet: The input symbols, in order.
         outputs: What each column of ``to_output`` stands for, such as ``[0, 1]``.
         kind: ``"dfa"`` or ``"moore"`` to label a word with its last output, or ``"mealy"`` with all of them.
-        **weights: The six arrays named above, as floats.
+        **weights: The arrays ``embedding``, ``recurrent``, ``to_state``, ``state_bias``, ``to_output`` and
+            ``output_bias``, as floats.
 
-    >>> last_is_b = SignRnn("ab", [0, 1], embedding=[[0], [1], [0]], recurrent=[[0]], to_state=[[0]], state_bias=[0],
-    ...                     to_output=[[0, 2]], output_bias=[1, 0])
-    >>> last_is_b.predict(["a b", "b a"]).tolist()
-    [1, 0]
+    Examples:
+        >>> last_is_b = SignRnn("ab", [0, 1], embedding=[[0], [1], [0]], recurrent=[[0]], to_state=[[0]],
+        ...                     state_bias=[0], to_output=[[0, 2]], output_bias=[1, 0])
+        >>> last_is_b.predict(["a b", "b a"]).tolist()
+        [1, 0]
     """
 
     weights: Weights
@@ -145,6 +149,14 @@ class SignRnn(FiniteState):
         return as_batch(labels) if self.kind == "mealy" else np.array(list(labels), self.output_space.empty().dtype)
 
     def automaton(self) -> Automaton:
+        """Extract the automaton that the network computes, by following every state of signs that a word reaches.
+
+        Returns:
+            An ``Automaton`` that gives the network's label to every word. It is not minimised.
+
+        Raises:
+            Intractable: The network reaches more than 65,536 states of signs.
+        """
         return self._automaton
 
     @cached_property

@@ -29,16 +29,21 @@ def as_batch(words: Iterable[Any]) -> NDArray[Any]:
 
 
 class Words(Space):
-    """Words of any length. A batch is an array of tuples, and a word prints with spaces between its symbols.
+    """The space of all words over an alphabet. A word is a tuple of symbols, and a batch is an array of such tuples.
 
-    A word may be given as a tuple or a list of symbols, or as its text. Where every symbol is one character, the
-    spaces may be left out. In a batch, a list holds words; a tuple of symbols or a string alone is a batch of one.
+    A word prints with spaces between its symbols. You may give one as a tuple or a list of symbols, or as its text.
+    Where every symbol is one character, the spaces may be left out. Where a batch is expected, a list holds several
+    words, while a single string or tuple of symbols is one word.
 
     Args:
-        alphabet: The symbols, in the order that "first" means. They are kept as strings.
+        alphabet: The symbols. Their order decides which of two equally long words comes first.
 
-    >>> Words("ab").batch(["a b", "ba", ("b",), ""]).tolist()
-    [('a', 'b'), ('b', 'a'), ('b',), ()]
+    Attributes:
+        alphabet: The symbols, as a tuple of strings.
+
+    Examples:
+        >>> Words("ab").batch(["a b", "ba", ("b",), ""]).tolist()
+        [('a', 'b'), ('b', 'a'), ('b',), ()]
     """
 
     kind = "words"
@@ -90,7 +95,14 @@ class Words(Space):
         return word
 
     def format(self, value: Word) -> str:
-        """A symbol that is empty or holds a space is put in double quotes."""
+        """Write a word as text, with spaces between its symbols.
+
+        Args:
+            value: The word. A symbol that is empty or holds a space is put in double quotes.
+
+        Returns:
+            The text, which ``parse`` reads back.
+        """
         return " ".join(map(self._spellings.__getitem__, value))
 
     @cached_property
@@ -126,7 +138,15 @@ class Words(Space):
         return itertools.product(self.alphabet, repeat=length)
 
     def random(self, lengths: NDArray[np.int64], rng: np.random.Generator) -> Inputs:
-        """A uniform word of each of these lengths."""
+        """Draw words of given lengths, with each symbol chosen uniformly.
+
+        Args:
+            lengths: An array with the length of each word.
+            rng: The source of randomness.
+
+        Returns:
+            The words, as a batch.
+        """
         symbols = self.decode(rng.integers(len(self.alphabet), size=int(lengths.sum())).tolist())
         return as_batch(symbols[start:end] for start, end in itertools.pairwise([0, *lengths.cumsum().tolist()]))
 

@@ -99,5 +99,5 @@ def test_a_missing_extra_and_a_wrong_name_get_one_line(monkeypatch):
     with pytest.raises(teachsim.InputError, match="algorithm 'lstar'.*l-star"):
         transcript(task, "lstar")
     monkeypatch.setitem(sys.modules, "aalpy", None)
-    with pytest.raises(teachsim.InputError, match=r"^learner 'aalpy': .*pip install 'teachsim\[aalpy\]'$"):
+    with pytest.raises(teachsim.InputError, match=r"^learner 'aalpy': .*pip install \"\.\[aalpy\]\"$"):
         transcript(task, "kv")

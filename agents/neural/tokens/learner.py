@@ -41,8 +41,29 @@ Dtype = Literal["auto", "float32", "bfloat16"]
 class LogicTransformer(Learner):
     """What transformer means on a logic task: it writes a reasoning trace and the answer, or the answer alone.
 
-    It trains on each problem once, as soon as a batch is full. An option that is left out is the preset's. With
-    ``checkpoints``, a folder, a trial that is run again takes up the training where it stopped.
+    It trains on each problem once, as soon as a batch is full. Its hypothesis has the methods ``write``, which
+    continues problems token by token, and ``answers``.
+
+    Args:
+        preset: The model's size and training recipe. It gives the defaults of ``problems`` and all later options.
+        mode: Whether the model writes a ``trace`` before its answer, or gives a ``direct`` answer.
+        loss: Whether the loss covers only the ``output``, or ``all`` tokens, including those of the problem.
+        dtype: The type in which training computes. ``auto`` is bfloat16 on an accelerator that has it, and otherwise
+            float32. The weights are always kept in float32.
+        checkpoints: A folder to keep checkpoints in. A trial that is run again takes up the training where it stopped.
+        problems: The planned number of problems. It is the length of the learning rate's schedule, and the trial's
+            default budget.
+        depth: The number of blocks.
+        width: The size of a token's vector. It must be a multiple of twice ``heads``.
+        heads: The number of attention heads.
+        mlp_width: The number of hidden units in a block's MLP.
+        lookback: Each block first adds this many earlier tokens to a token, with a learned weight for each feature.
+        key_norm: Whether attention's queries and keys are scaled to a fixed length.
+        optimizer: ``adamw``, or ``muon``, which trains the blocks' matrices with Muon and the other weights with Adam.
+        batch_size: The number of problems in a step.
+        learning_rate: The learning rate at the peak of its schedule.
+        warmup_steps: The number of steps over which the learning rate rises to that peak.
+        weight_decay: The weight decay, which is applied apart from the gradient as in AdamW.
     """
 
     needs = frozenset({"logic"})

@@ -52,7 +52,7 @@ class Settings(Shape):
         return Architecture.of(self, vocabulary=n_tokens)
 
     def rate_at(self, step: int) -> float:
-        """Linear up, level, and linear down."""
+        """The learning rate at a step. It rises linearly, stays level, and then falls linearly."""
         steps = self.problems / self.batch_size
         rising = step / self.warmup_steps if self.warmup_steps else 1
         falling = (steps - step) / max(self.decay * (steps - self.warmup_steps), 1)

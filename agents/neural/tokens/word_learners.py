@@ -43,8 +43,8 @@ _WINDOW_BUDGET = 10_000
 class WordNetwork(Learner):
     """A network that reads a word as tokens, and writes its outputs and, if the examples have one, its trace.
 
-    It keeps its examples. Asked for a hypothesis, it trains until it fits them, for at least ``min_steps`` steps and
-    at most ``max_steps`` more than one pass over the new ones takes. It learns the names of states from the traces.
+    The learner keeps its examples. When it is asked for a hypothesis, it trains until it fits them, within the limits
+    ``min_steps`` and ``max_steps``. It learns the names of states from the traces.
     """
 
     optimizer: Optimizer = "adamw"
@@ -178,11 +178,23 @@ class WordNetwork(Learner):
 class Rnn(WordNetwork):
     """A recurrent network with an Elman, a GRU or an LSTM cell, on words.
 
-    Its state is real, so it is proved only up to a task's ``max_length``. Past that, a search can refute it.
+    Its state is made of real numbers, so it can be proved only up to a task's ``max_length``. Without that limit, a
+    search can still refute it. After new examples, it makes a fit: it trains until it fits all examples so far.
 
-    >>> import teachsim
-    >>> teachsim.run("tomita:n=1,max_length=6", "rnn:width=16", "random-counterexample:n=4").outcome
-    'exact'
+    Args:
+        optimizer: ``adamw`` or ``muon``.
+        learning_rate: The learning rate, after a short warm-up.
+        weight_decay: The weight decay, which is applied apart from the gradient as in AdamW.
+        batch_size: The number of examples in a step.
+        min_steps: The fewest steps in one fit.
+        max_steps: The most steps in one fit, beyond those that one pass over the new examples takes.
+        cell: ``elman``, ``gru`` or ``lstm``.
+        width: The size of the hidden state.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("tomita:n=1,max_length=6", "rnn:width=16", "random-counterexample:n=4").outcome
+        'exact'
     """
 
     cell: Cell = "gru"
@@ -207,8 +219,24 @@ class Rnn(WordNetwork):
 class WordTransformer(WordNetwork):
     """What transformer means on a task on words: it writes the outputs, and the trace if the task has one.
 
-    With ``context``, it sees only that many tokens, and so can be proved on every length. ``mlp_width`` is
-    twice ``width`` unless given.
+    After new examples, it makes a fit: it trains until it fits all examples so far.
+
+    Args:
+        optimizer: ``adamw``, or ``muon``, which trains the blocks' matrices with Muon and the other weights with Adam.
+        learning_rate: The learning rate, after a short warm-up.
+        weight_decay: The weight decay, which is applied apart from the gradient as in AdamW.
+        batch_size: The number of examples in a step, or with ``context`` the number of windows.
+        min_steps: The fewest steps in one fit.
+        max_steps: The most steps in one fit, beyond those that one pass over the new examples takes.
+        context: If given, the model sees only a window of this many last tokens. It is then a finite-state machine, and
+            can be proved on every length.
+        depth: The number of blocks.
+        width: The size of a token's vector. It must be a multiple of twice ``heads``.
+        heads: The number of attention heads.
+        mlp_width: The number of hidden units in a block's MLP, by default twice ``width``.
+        rope_base: The base of the rotary position embedding, RoPE.
+        lookback: Each block first adds this many earlier tokens to a token, with a learned weight for each feature.
+        key_norm: Whether attention's queries and keys are scaled to a fixed length.
     """
 
     optimizer: Optimizer = "muon"

@@ -25,10 +25,19 @@ B = TypeVar("B", bound=Boolean)
 
 
 class Formula(Hypothesis):
-    """A hypothesis given by one method that uses only ``&``, ``|``, ``^`` and ``~``.
+    """A hypothesis made of Boolean operations. Subclass it, and write ``evaluate`` with ``&``, ``|``, ``^`` and ``~``.
 
-    That method computes predictions when it is handed arrays, and builds a proof when it is handed decision
-    diagrams, so the two cannot drift apart.
+    That one method computes predictions when it is handed arrays, and builds a proof when it is handed decision
+    diagrams, so the predictions and the proof cannot drift apart.
+
+    Examples:
+        >>> import teachsim
+        >>> class Majority(Formula):
+        ...     def evaluate(self, variables, true):
+        ...         a, b, c = variables
+        ...         return (a & b) | (a & c) | (b & c)
+        >>> teachsim.verify("majority:d=3", Majority()).status
+        'exact'
     """
 
     shows = frozenset({"formula"})
@@ -39,7 +48,17 @@ class Formula(Hypothesis):
 
     @abstractmethod
     def evaluate(self, variables: Sequence[B], true: B) -> B:
-        """The function of ``variables``, one for each input. ``true`` is the constant 1."""
+        """Compute the function from its inputs, using only ``&``, ``|``, ``^`` and ``~``.
+
+        Python's ``and``, ``or``, ``not`` and ``==`` cannot be used on the variables, and neither can ``if``.
+
+        Args:
+            variables: One value for each input, in the task's order.
+            true: The constant 1, as a value of the same kind. ``~true`` is the constant 0.
+
+        Returns:
+            The function's value, built from these arguments.
+        """
 
     def predict(self, inputs: Inputs) -> Labels:
         inputs = np.asarray(inputs)
@@ -110,7 +129,7 @@ def all_of(values: Iterable[B], true: B) -> B:
 
 
 def _fold(values: Iterable[B], operator: Callable[[B, B], B], empty: B) -> B:
-    """As a balanced tree, which keeps intermediate diagrams small, with few values alive at a time."""
+    """Combine the values as a balanced tree, which keeps the intermediate diagrams small and few."""
     stack: list[B] = []
     for count, value in enumerate(values, 1):
         stack.append(value)

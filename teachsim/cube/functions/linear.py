@@ -27,14 +27,22 @@ _ONE_LABEL = np.zeros(1, _INT8), np.ones(1, _INT8)
 
 @final
 class Linear(NamedInputs):
-    """Predicts 1 where ``weights . x + bias >= 0``, decided without rounding.
+    """A halfspace: the hypothesis that predicts 1 where ``weights . x + bias >= 0``, decided without rounding.
 
-    Numbers may be integers, fractions, strings such as ``"1/3"``, or floats, which stand for the exact real
-    numbers that they hold. Weights in a dict or a pandas Series keep their names: ``verify`` matches them to the
-    task's inputs, and a trial refuses them if they are in another order.
+    Numbers may be integers, fractions, strings such as ``"1/3"``, or floats. A float stands for the exact real number
+    that it holds. A ``Linear`` is immutable, and cannot be subclassed.
 
-    >>> Linear([1, -1], bias=0).predict(np.array([[0, 1], [1, 1]])).tolist()
-    [0, 1]
+    Args:
+        weights: One number for each input. Weights in a dict or a pandas Series keep their names. ``verify`` matches
+            those names to the task's inputs, and a trial refuses them if they are in another order than the task's.
+        bias: The number that is added to the weighted sum.
+
+    Attributes:
+        n_inputs: The number of weights.
+
+    Examples:
+        >>> Linear([1, -1], bias=0).predict(np.array([[0, 1], [1, 1]])).tolist()
+        [0, 1]
     """
 
     n_inputs: int
@@ -74,10 +82,12 @@ class Linear(NamedInputs):
 
     @property
     def weights(self) -> tuple[Fraction, ...]:
+        """The weight of each input, as an exact fraction."""
         return tuple(Fraction(numerator, self.denominator) for numerator in self.numerators[:-1])
 
     @property
     def bias(self) -> Fraction:
+        """The bias, as an exact fraction."""
         return Fraction(self.numerators[-1], self.denominator)
 
     @cached_property
@@ -129,7 +139,7 @@ class Linear(NamedInputs):
 
 
 def linear_from_integers(numerators: list[int], denominator: int = 1) -> Linear:
-    """From the weights and then the bias, over one positive denominator. Nothing is checked, for speed."""
+    """Build a ``Linear`` from the numerators of its weights and then its bias. For speed, nothing is checked."""
     linear = object.__new__(Linear)
     linear._freeze(numerators, denominator)
     return linear
@@ -141,7 +151,7 @@ def _check_size(integer: int) -> None:
 
 
 def nearest_float(numerator: int, denominator: int) -> float:
-    """Keeps the sign where the quotient overflows or underflows."""
+    """The quotient as a float, which keeps its sign even where it overflows or underflows."""
     sign = int(numerator > 0) - int(numerator < 0)
     try:
         return int(numerator) / denominator or sign * math.ulp(0)
@@ -150,5 +160,5 @@ def nearest_float(numerator: int, denominator: int) -> float:
 
 
 def _to_json(number: Fraction) -> int | str:
-    """Text for what a JSON reader that parses numbers as floats would round."""
+    """An integer where a float can hold it exactly, and otherwise text, since many JSON readers would round it."""
     return int(number) if number.denominator == 1 and abs(number) <= 2**53 else str(number)

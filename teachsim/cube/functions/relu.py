@@ -33,19 +33,28 @@ class _IntegerLayer(NamedTuple):
 
 @final
 class ReluNetwork(NamedInputs):
-    """Predicts 1 where the real-valued output is at least 0, whatever floating point would make of it.
+    """A network with ReLUs between its layers, which predicts 1 where its output is at least 0.
 
-    ``layers`` are two or more pairs of weights, shaped inputs by outputs, and a bias. The last has one output.
-    Numbers are read as ``Linear`` reads them, and so are the names on the rows of the first weights.
+    The output is the exact real value, whatever floating point would make of it. A ``ReluNetwork`` is immutable, and
+    cannot be subclassed.
 
-    >>> xor = ReluNetwork([([[1, 1], [1, 1]], [0, -1]), ([[2], [-4]], [-1])])
-    >>> xor.predict(np.array([[0, 0], [0, 1], [1, 1]])).tolist()
-    [0, 1, 0]
+    Args:
+        layers: Two or more pairs of weights and a bias. The weights have a row for each input of the layer, and a
+            column for each output. The first layer reads bits as 0 and 1, and the last has one output. Numbers are read
+            as ``Linear`` reads them. If the rows of the first weights have names, those name the inputs.
+
+    Attributes:
+        n_inputs: The number of input bits.
+        layers: The exact weights and biases, as float64 where they were given as floats, and otherwise as fractions.
+
+    Examples:
+        >>> xor = ReluNetwork([([[1, 1], [1, 1]], [0, -1]), ([[2], [-4]], [-1])])
+        >>> xor.predict(np.array([[0, 0], [0, 1], [1, 1]])).tolist()
+        [0, 1, 0]
     """
 
     n_inputs: int
     layers: tuple[tuple[NDArray[Any], NDArray[Any]], ...]
-    """The exact weights and biases: float64 where they were given as floats, and otherwise fractions."""
     shows = frozenset({"relu"})
     _shares_nothing = True
 
@@ -121,6 +130,14 @@ class ReluNetwork(NamedInputs):
         return scores
 
     def exact_scores(self, inputs: Inputs) -> list[Fraction]:
+        """Compute the network's outputs without any rounding.
+
+        Args:
+            inputs: An array of 0 and 1, with a row for each input.
+
+        Returns:
+            The output on each input, as a fraction.
+        """
         if len(inputs) == 0:
             return []
         values, scale = np.asarray(inputs).astype(np.int64).astype(object), 1

@@ -13,7 +13,11 @@ MAX_BITS = 256
 
 
 def adder(m: int = 4) -> SeveralOutputs:
-    """LEFT + RIGHT for two m-bit numbers. Each number, and the m + 1 bits of the sum, has its top bit first."""
+    """LEFT + RIGHT for two m-bit numbers. Each number, and the m + 1 bits of the sum, has its top bit first.
+
+    Args:
+        m: The number of bits in each of the two numbers.
+    """
     m = as_count(m, "m", 1, MAX_BITS)
     names = [f"{side}{bit}" for side in ("left", "right") for bit in reversed(range(m))]
     order = [half + bit for bit in range(m) for half in (0, m)]

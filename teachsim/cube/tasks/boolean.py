@@ -32,7 +32,17 @@ def conjunction(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The AND of k literals (3 by default) of d inputs (10)."""
+    """The AND of k literals, by default 3 random ones over 10 inputs. A literal is an input or its negation.
+
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        k: The number of literals to draw.
+        monotone: Whether negated inputs are ruled out.
+        formula: A conjunction of your own, such as ``a & !b``, in place of a random one.
+        inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
+            ``d``, its names in order of first appearance.
+    """
     if formula is not None:
         form = "a conjunction of " + ("inputs, such as a & b" if monotone else "literals, such as a & !b")
         return _given(formula, inputs, d, lambda f: _is_term(as_term(f, f.output), monotone, 1), form, k=k)
@@ -49,7 +59,17 @@ def disjunction(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The OR of k literals (3 by default) of d inputs (10)."""
+    """The OR of k literals, by default 3 random ones over 10 inputs. A literal is an input or its negation.
+
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        k: The number of literals to draw.
+        monotone: Whether negated inputs are ruled out.
+        formula: A disjunction of your own, such as ``a | !b``, in place of a random one.
+        inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
+            ``d``, its names in order of first appearance.
+    """
     if formula is not None:
         form = "a disjunction of " + ("inputs, such as a | b" if monotone else "literals, such as a | !b")
         return _given(formula, inputs, d, lambda f: _is_term(as_term(f, f.output ^ 1), monotone, 0), form, k=k)
@@ -65,7 +85,16 @@ def parity(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The XOR of k of d inputs (10 by default). Without k, of half of them, rounded up."""
+    """The XOR of k inputs, by default a random half of 10.
+
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        k: The number of inputs in the XOR. By default it is half of ``d``, rounded up.
+        formula: A parity of your own, such as ``a ^ b ^ c``, in place of a random one.
+        inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
+            ``d``, its names in order of first appearance.
+    """
     if formula is not None:
         return _given(formula, inputs, d, is_parity, "a parity, such as a ^ b ^ c", k=k)
     d = len(names := drawn_names(d, inputs))
@@ -82,7 +111,17 @@ def monotone_dnf(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The OR of different terms (4 by default), each the AND of k (3) of d inputs (10)."""
+    """An OR of terms that are each an AND of k inputs, by default 4 random terms of 3 over 10 inputs.
+
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        terms: The number of different terms to draw.
+        k: The number of inputs in each term.
+        formula: A monotone DNF of your own, such as ``(a & b) | c``, in place of a random one.
+        inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
+            ``d``, its names in order of first appearance.
+    """
     if formula is not None:
         form = "a monotone DNF, such as (a & b) | c"
         return _given(formula, inputs, d, _is_monotone_dnf, form, terms=terms, k=k)
@@ -97,7 +136,17 @@ def dnf(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The OR of different terms (4 by default), each the AND of k literals (3) of d inputs (10)."""
+    """An OR of terms that are each an AND of k literals, by default 4 random terms of 3 over 10 inputs.
+
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        terms: The number of different terms to draw.
+        k: The number of literals in each term. A literal is an input or its negation.
+        formula: A DNF of your own, such as ``(a & !b) | c``, in place of a random one.
+        inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
+            ``d``, its names in order of first appearance.
+    """
     if formula is not None:
         form = "a DNF, such as (a & !b) | c"
         return _given(formula, inputs, d, lambda f: as_dnf(f) is not None, form, terms=terms, k=k)
@@ -112,11 +161,20 @@ def horn(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """True where all rules (d by default) hold, each with a body of up to k (3) of d inputs (10).
+    """A Horn formula, true where all its rules hold. By default it has 10 random rules over 10 inputs.
 
-    A body is three times as likely as one that is an input shorter, since short bodies soon leave few models. One
-    rule in ten is a constraint, with false for its head. A rule that follows from earlier ones is drawn again, up
-    to 20 times.
+    A rule such as ``a & b -> c`` has a body and a head. Each size of body is three times as likely as the next smaller,
+    since short bodies soon leave few positive inputs. One rule in ten is a constraint, with false for its head. A rule
+    that follows from earlier ones is drawn again, up to 20 times.
+
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        rules: The number of rules to draw, by default ``d``.
+        k: The most inputs in a rule's body, 3 by default.
+        formula: Rules of your own, such as ``(a & b -> c) & (c & d -> 0)``, in place of random ones.
+        inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
+            ``d``, its names in order of first appearance.
     """
     if formula is not None:
         form = "a set of Horn rules, such as (a & b -> c) & (c & d -> 0)"
@@ -156,7 +214,7 @@ class _RuleBase:
             self._reading[index].append(rule)
 
     def implies(self, rule: Rule) -> bool:
-        """By forward chaining from its body."""
+        """Whether the rule follows from those so far, which forward chaining from its body decides."""
         known, fresh = set(rule[0]), list(rule[0])
         for index in fresh:
             for body, head in self._reading[index]:
@@ -194,7 +252,7 @@ def _count(option: str, given: int | None, default: int, most: int, k: int) -> i
 
 
 def size_option(option: str, given: int | None, default: int, most: int, least: int = 0) -> int:
-    """A default gives way where the task is too small for it."""
+    """Check a given size, or else take the default, lowered to ``most`` where the task is too small for it."""
     return min(default, most) if given is None else as_count(given, option, least, most)
 
 

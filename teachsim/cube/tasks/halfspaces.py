@@ -16,7 +16,15 @@ from teachsim.cube.tasks.task import CubeTask
 
 
 def comparator(m: int = 4, strict: bool = False, levels: Literal["bands", "carry"] = "bands") -> CubeTask:
-    """LEFT >= RIGHT for two m-bit numbers, each with its top bit first; LEFT > RIGHT if strict."""
+    """LEFT >= RIGHT for two m-bit numbers, each with its top bit first; LEFT > RIGHT if strict.
+
+    Args:
+        m: The number of bits in each of the two numbers.
+        strict: Whether equal numbers have the label 0.
+        levels: ``bands`` divides the inputs by their distance from the boundary. ``carry`` adds harder levels:
+            ``equal`` for equal numbers, and ``carry-k`` for numbers that differ by 1, have the other label, and whose
+            increment carries through k bits.
+    """
     as_count(m, "m", 1, MAX_INPUTS // 2)
     places = [1 << bit for bit in reversed(range(m))]
     task = CubeTask(
@@ -57,10 +65,15 @@ def threshold(
     d: int | None = None,
     max_weight: int = 10,
 ) -> CubeTask:
-    """weights . x + bias >= 0. Without weights, d of them (8 by default) are drawn from the seed.
+    """A halfspace, true where weights . x + bias >= 0. Its weights are given, or drawn from the seed.
 
-    Drawn weights are uniform on the integers from -max_weight to max_weight other than 0, and the default
-    bias then puts the boundary through the middle of the cube, so both labels occur.
+    Args:
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+        weights: One number for each input. By default they are drawn.
+        bias: By default it is 0 for given weights. For drawn weights, the default puts the boundary through the middle
+            of the cube, so that both labels occur.
+        d: The number of weights to draw, 8 by default.
+        max_weight: Drawn weights are uniform on the integers from ``-max_weight`` to ``max_weight``, other than 0.
     """
     if weights is not None:
         if d not in (None, len(weights)):
@@ -78,17 +91,30 @@ def threshold(
 
 
 def majority(d: int = 5) -> CubeTask:
-    """True where more than half of the d inputs are 1."""
+    """True where more than half of the d inputs are 1.
+
+    Args:
+        d: The number of inputs.
+    """
     return _symmetric(d, 1, -(d // 2 + 1))
 
 
 def point(d: int = 8) -> CubeTask:
-    """True only where all d inputs are 0."""
+    """True only where all d inputs are 0.
+
+    Args:
+        d: The number of inputs.
+    """
     return _symmetric(d, -1, 0)
 
 
 def constant(d: int = 8, value: int = 0) -> CubeTask:
-    """The same label, 0 or 1, on all inputs of d bits."""
+    """The same label, 0 or 1, on all inputs of d bits.
+
+    Args:
+        d: The number of inputs.
+        value: The label.
+    """
     if value not in (0, 1):
         raise InputError(f"value must be 0 or 1, not {value}")
     return _symmetric(d, 0, 1 if value else -1)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,10 @@ from teachsim.cube.proofs.clauses import at_least_zero
 
 
 def places_by_name(names: Names, model: Hypothesis, wanted: Names, target: Hypothesis) -> list[int] | None:
-    """The place among the task's inputs, ``wanted``, of each of the model's. None means that positions decide."""
+    """For each input of the model, its place among the task's inputs, which are named ``wanted``.
+
+    The result is None if the inputs are to be matched by position instead.
+    """
     is_typed = isinstance(model, TypedFormula)
     if names == wanted or (not is_typed and len(names) != len(wanted)):  # only a formula may leave inputs out
         return None
@@ -35,7 +37,7 @@ def places_by_name(names: Names, model: Hypothesis, wanted: Names, target: Hypot
 
 
 def _check_positions(names: Names, model: Hypothesis, wanted: Names, target: Hypothesis) -> None:
-    """Positions mean something only where both orders were stated, and no name says otherwise."""
+    """Refuse to match by position unless both sides state an order of their inputs, and no shared name conflicts."""
     stranger = next(name for name in names if name not in wanted)
     problem = f"the model's input {stranger[:40]!r} is not one of the task's ({listed(wanted)})"
     if len(names) != len(wanted):
@@ -85,12 +87,22 @@ class _Rewired(Formula):
 
 
 def wrong_where_open(model: Hypothesis, cares: Hypothesis, target: Hypothesis) -> Hypothesis:
-    """A model that has don't-cares, completed so that each of them is an error."""
+    """Turn a model that has don't-cares of its own into a hypothesis that is wrong on each of them.
+
+    A model that gives no label on an input of the task's domain is not exact. Making it predict the opposite of the
+    target there lets the usual proof methods find and count those inputs as errors.
+
+    Args:
+        model: The model's labels.
+        cares: A function that is 1 where the model gives a label, and 0 where it leaves the input open.
+        target: The task's target.
+    """
     is_symbolic = all(isinstance(part, Formula | Linear) for part in (model, cares, target))
     return (_CompletedFormula if is_symbolic else _Completed)(model, cares, target)
 
 
 def leaves_open(hypothesis: Hypothesis, inputs: Inputs) -> bool:
+    """Whether the hypothesis came from ``wrong_where_open``, and its model has no label for one of these inputs."""
     return isinstance(hypothesis, _Completed) and not predictions(hypothesis.cares, inputs).all()
 
 
@@ -100,23 +112,30 @@ def as_given(hypothesis: Hypothesis) -> Hypothesis:
 
 
 class _Completed(Hypothesis):
+    """Predicts the model's label where the model has one, and elsewhere the opposite of the target's."""
+
     def __init__(self, model: Hypothesis, cares: Hypothesis, target: Hypothesis) -> None:
         self.model, self.cares, self._target = model, cares, target
 
     def predict(self, inputs: Inputs) -> Labels:
-        model, cares, target = (predictions(part, inputs) for part in (self.model, self.cares, self._target))
-        return np.where(cares, model, 1 - target)
+        labels, has_label = predictions(self.model, inputs), predictions(self.cares, inputs)
+        wrong_labels = 1 - predictions(self._target, inputs)
+        return np.where(has_label, labels, wrong_labels)
 
 
 class _CompletedFormula(_Completed, Formula):
+    """The same function as a formula, so that it can be proved without trying every input."""
+
     def evaluate(self, variables: Sequence[B], true: B) -> B:
-        for formula in (self.model, self.cares, self._target):
-            if isinstance(formula, Formula):
-                check_operators(formula, len(variables))
-        parts: list[Any] = [self.model, self.cares, self._target]
-        model, cares, target = (
-            at_least_zero(part, variables, true) if isinstance(part, Linear) else part.evaluate(variables, true)
-            for part in parts
-        )
-        completed: B = (model & cares) | (~target & ~cares)
-        return completed
+        label, has_label = _value_of(self.model, variables, true), _value_of(self.cares, variables, true)
+        wrong_label = ~_value_of(self._target, variables, true)
+        return (label & has_label) | (wrong_label & ~has_label)
+
+
+def _value_of(function: Hypothesis, variables: Sequence[B], true: B) -> B:
+    """Evaluate a halfspace or a formula with Boolean operations."""
+    if isinstance(function, Linear):
+        return at_least_zero(function, variables, true)
+    assert isinstance(function, Formula)
+    check_operators(function, len(variables))
+    return function.evaluate(variables, true)

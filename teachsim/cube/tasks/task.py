@@ -50,14 +50,29 @@ def weight_names(hypothesis: object) -> Names | None:
 
 
 class CubeTask(BitInputs):
-    """A Boolean function of ``n_inputs`` bits. Inputs are arrays of 0 and 1 with one row for each.
+    """A task whose target is a Boolean function of ``n_inputs`` bits.
 
-    ``target`` is a ``Linear``, a ``Formula``, or any function from a batch to its labels. ``domain`` is one too,
-    and is 0 on the don't-cares. ``order`` lists the inputs as decision diagrams should read them. ``levels``
-    names regions, from easy to hard, in place of the bands of distance from the boundary.
+    A batch of inputs is an array of 0 and 1, with a row for each input.
 
-    >>> CubeTask(lambda x: x[:, 0] & x[:, 2], n_inputs=3).describe()["positives"]
-    2
+    Args:
+        target: The function to learn: a ``Linear``, a ``Formula``, or any function from a batch to its labels.
+        n_inputs: The number of bits. It may be left out if ``target`` or ``domain`` knows it, as a ``Linear`` does.
+        domain: A function like ``target``, which is 1 on the inputs that count and 0 on the don't-cares. By default all
+            inputs count.
+        order: The inputs' numbers, in the order in which decision diagrams should test them. A good order keeps the
+            diagrams small. The default is the heaviest weight first for a ``Linear``, and otherwise 0, 1 and so on.
+        input_names: A name for each input. By default they are the names on the target's weights, or else x0, x1 and so
+            on.
+        levels: A dict from the name of each level, easiest first, to a function that is 1 on that level's inputs. By
+            default the levels are bands of distance from the decision boundary.
+
+    Examples:
+        >>> import teachsim
+        >>> task = CubeTask(lambda x: x[:, 0] & x[:, 2], n_inputs=3)
+        >>> task.describe()["positives"]
+        2
+        >>> teachsim.run(task, "perceptron", "first-counterexample").outcome
+        'exact'
     """
 
     is_empty = False
@@ -245,7 +260,7 @@ class CubeTask(BitInputs):
         return rewired(target, places, self.n_inputs), domain and rewired(domain, places, self.n_inputs)
 
     def in_order_of(self, other: "CubeTask") -> "CubeTask":
-        """This task over the other's inputs, matched as a model's are."""
+        """This task with its inputs rearranged into the other task's order. They are matched as a model's are."""
         target, domain = other._matched(self.input_names, self.structure.target, self.structure.domain)
         return self if target is self.structure.target else CubeTask(target, other.n_inputs, domain=domain)
 
@@ -276,7 +291,7 @@ class CubeTask(BitInputs):
         return {"order": list(self.structure.order), **({"symmetry": self.symmetry} if self.symmetry else {})}
 
     def known_counts(self) -> Sequence[int | None]:
-        """The numbers of negatives, positives and don't-cares. One that is out of reach is None."""
+        """The numbers of negatives, positives and don't-cares. A number that is out of reach is None."""
         try:
             return self.structure.counts()
         except Intractable:

@@ -11,7 +11,13 @@ from teachsim.cube.tasks.task import CubeTask
 
 
 def formula_task(text: str, inputs: list[str] | None = None) -> CubeTask:
-    """A typed formula, as in formula:(a & !b) | c. Inputs count in order of first appearance unless listed."""
+    """A Boolean formula that you type, as in formula:(a & !b) | c.
+
+    Args:
+        text: The formula.
+        inputs: The names of the inputs, in order. By default they are the formula's names, in order of first
+            appearance.
+    """
     formula = read_typed(text, inputs)
     task = CubeTask(formula, input_names=formula.names, order=formula.diagram_order())
     task.details = {"formula": text}
@@ -24,7 +30,7 @@ def default_names(d: int) -> list[str]:
 
 
 def read_typed(text: str, inputs: Sequence[str] | None, d: int | None = None) -> TypedFormula:
-    """With ``d`` alone, the inputs are x0, x1 and so on."""
+    """Parse a typed formula. Given ``d`` and no ``inputs``, its inputs are x0, x1 and so on."""
     if d is not None and inputs is not None and d != len(inputs):
         raise InputError(f"d is {d}, but there are {len(inputs)} inputs")
     formula = parse_formula(text, default_names(d) if inputs is None and d is not None else inputs)
@@ -46,7 +52,7 @@ def conjuncts(circuit: Circuit, wire: int) -> list[int]:
 
 
 def as_term(circuit: Circuit, wire: int) -> Term | None:
-    """None unless the wire is a conjunction of literals. False is a literal and its negation."""
+    """The literals that the wire is the AND of, or None if it has another form. False becomes x0 and not x0."""
     return _term(circuit, conjuncts(circuit, wire))
 
 

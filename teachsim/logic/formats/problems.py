@@ -13,7 +13,18 @@ from teachsim.logic.problem import Problem
 
 
 def read_problems(path: str | os.PathLike[str] | Source) -> list[Entry]:
-    """Every problem in a file, or on standard input if the path is ``-``."""
+    """Read all the logic problems in a file of SimpleLogic JSON, of JSON lines, or of typed text.
+
+    Args:
+        path: The file, or ``-`` for standard input. The content tells its format.
+
+    Returns:
+        An entry for each problem. Its ``problem`` is a ``Problem``. Its ``label`` and ``trace`` are what the file
+        states, unchecked, or None where it states nothing.
+
+    Raises:
+        InputError: The file cannot be read, is malformed, or holds no problem.
+    """
     source = path if isinstance(path, Source) else Source.standard_input() if path == "-" else Source.open(path)
     is_json = source.text.lstrip().startswith(("[", "{"))
     entries = list(json_entries(source) if is_json else TypedProblems(source).entries())

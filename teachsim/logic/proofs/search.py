@@ -21,7 +21,7 @@ from teachsim.logic.vocabulary import Rows, distinct
 _OWN_SEED, _TEACHERS_SEED = 0x7EAC4, 0x7EAC5
 _FIRST_ROUND, _LARGEST_ROUND, _PARENTS = 32, 1024, 128
 _SHARES = {"rp": 1 / 8, "lp": 1 / 8, "adversarial": 3 / 8}
-"""The rest are mutations."""
+"""The share of a round that is drawn from each distribution. The rest of the round is mutations."""
 _CONFIDENCE = 0.95
 
 
@@ -29,7 +29,7 @@ class Probed(NamedTuple):
     rows: Rows
     wrong: Mask
     safety: NDArray[np.float32]
-    """Lower is nearer to an error: the lead of the reference output, or 0 if there is none; -inf for an error."""
+    """How far each problem is from an error: the right output's lead, 0 for a model without logits, -inf if wrong."""
 
 
 def probe(task: LogicDomain, hypothesis: Hypothesis, rows: Rows) -> Probed:
@@ -44,7 +44,7 @@ def probe(task: LogicDomain, hypothesis: Hypothesis, rows: Rows) -> Probed:
 
 
 class Search:
-    """Fresh problems of every kind, and mutations of those that came nearest to an error."""
+    """A search for errors, among fresh problems of every kind and mutations of those that came nearest to an error."""
 
     def __init__(self, task: LogicDomain, rng: np.random.Generator, parents: Rows | None = None) -> None:
         self._task, self._rng, self._random = task, rng, Random(int(rng.integers(1 << 62)))
@@ -69,7 +69,7 @@ class Search:
         return probed
 
     def mutations(self, parents: Rows, n: int) -> Rows:
-        """Of ``n``, those that stay in the domain."""
+        """Make ``n`` mutations of the parents, and return the ones that are still in the domain."""
         chosen = problems_in(self._task, parents[self._rng.integers(len(parents), size=n)])
         return rows_of(self._task, [mutated(problem, self._task.vocabulary.words, self._random) for problem in chosen])
 
@@ -83,22 +83,26 @@ class Search:
 
 
 class SearchMethod(Method):
-    """A search can refute, and can never prove. Its errors are the first or worst among those that it finds."""
+    """The proof method ``search``, which can refute a model but never prove one.
+
+    Its "first" or "worst" error is the first or worst among the errors that it finds. In a trial, the search on each
+    hypothesis starts from the weak points that were found for the hypothesis before it.
+    """
 
     name = "search"
 
     def __init__(self, task: LogicDomain, hypothesis: Hypothesis, effort: int) -> None:
         self._task, self._hypothesis, self._effort = task, hypothesis, effort
-        self._start_from: Rows | None = None
+        self._previous_weak_points: Rows | None = None
         self.weak_points: Rows | None = None
-        """The problems on which this hypothesis came nearest to an error. The next one's search starts from them."""
+        """The problems on which this hypothesis was wrong, or came nearest to an error."""
 
     def follow(self, previous: Self) -> None:
-        self._start_from = previous.weak_points
+        self._previous_weak_points = previous.weak_points
 
     def _own_search(self) -> Search:
-        """Watching must neither use the trial's randomness nor vary between runs."""
-        return Search(self._task, np.random.default_rng(_OWN_SEED), self._start_from)
+        """The search behind a verdict. Its seed is fixed, so that it uses none of the trial's randomness."""
+        return Search(self._task, np.random.default_rng(_OWN_SEED), self._previous_weak_points)
 
     def witness(self) -> Rows:
         search = self._own_search()
@@ -121,7 +125,7 @@ class SearchMethod(Method):
         )
 
     def in_order(self, n: int, order: str, rng: np.random.Generator) -> Rows:
-        """``first`` is a fixed order of searching, and ``random`` a search from the teacher's own stream."""
+        """Find up to ``n`` errors for a teacher. For ``random``, the search draws from the teacher's own stream."""
         by_score = order in ("worst", "nearest")
         # The verdict's bound needs draws that the learner was not taught. So its search is the last resort, after an
         # independent one has found nothing.
@@ -145,7 +149,7 @@ class SearchMethod(Method):
 
 
 class QuickSearch(SearchMethod):
-    """A look before an enumeration. It refutes most models at a small part of the cost, and answers nothing else."""
+    """A short search before an enumeration. It refutes most models cheaply, and leaves other questions open."""
 
     def _giving_up(self, search: Search) -> Intractable:
         return NotOffered()

@@ -42,7 +42,7 @@ class FiniteLogicTask(LogicTask):
         bodies = [body for body in range(1, 1 << n) if body.bit_count() <= MAX_BODY]
         pairs = [(body, head) for head in range(n) for body in bodies if not body >> head & 1]
         super().__init__(Limits(n, n, min(rules, len(pairs)), n), vocabulary, search=search)
-        self._endings_per_set = n << n
+        self._endings_per_set = n << n  # an ending is one of the 2^n sets of facts, with one of the n queries
         self.size = self._endings_per_set * sum(math.comb(len(pairs), k) for k in range(self.limits.max_rules + 1))
         if self.size > MAX_SIZE:
             raise InputError(f"that makes {self.size:,} problems, and the limit is {MAX_SIZE:,}")
@@ -101,6 +101,7 @@ class FiniteLogicTask(LogicTask):
         return {**super().describe(), "problems": self.size, "by_depth": np.diff(self._by_depth[1]).tolist()}
 
     def rows_at(self, ranks: Ranks) -> Rows:
+        """The problems with these ranks, as rows of tokens."""
         sets, endings = np.divmod(ranks, self._endings_per_set)
         rule_rows, ending_rows = self._spellings
         rows, at = np.zeros((len(ranks), self.width + rule_rows.shape[1]), np.int16), np.ones(len(ranks), np.int64)
@@ -111,28 +112,45 @@ class FiniteLogicTask(LogicTask):
         return rows[:, : self.width].copy()
 
     def ranks(self, rows: Rows) -> Ranks:
-        """Of each problem once it is sorted and its repeated rules are merged; -1 if the domain has none such."""
+        """The rank of each problem, once it is sorted and its repeated rules are merged; -1 if it has none."""
         valid, bodies, heads, facts, queries = parse_rows(rows, len(self.tokens), self.limits.max_rules)
         return np.where(valid, self._rank(self._rule_numbers[bodies, heads], facts, queries), -1)
 
     def count_seen(self, rows: Rows) -> tuple[int, int]:
-        """How many problems of the domain are among these up to order, and how many up to renaming and order."""
-        ranks, n = np.unique(self.ranks(rows)), len(self.vocabulary.words)
-        sets, endings = np.divmod(ranks[ranks >= 0], self._endings_per_set)
-        seen, members = np.zeros(self.size, np.bool_), np.arange(1 << n)[:, None] >> np.arange(n) & 1
-        for names in map(np.array, itertools.permutations(range(n))):
-            renamed = members @ (1 << names)
-            numbers = np.append(0, self._rule_numbers[renamed[self._bodies[1:]], names[self._heads[1:]]])
-            seen[self._rank(numbers[self._sets[sets]], renamed[endings // n], names[endings % n])] = True
-        return len(sets), int(seen.sum())
+        """Count the problems of the domain that these rows cover, in two ways.
+
+        Returns:
+            The number of problems that equal one of the rows once its rules, bodies and facts are sorted, and the
+            number that do so if its predicates may also be renamed.
+        """
+        ranks = np.unique(self.ranks(rows))
+        ranks = ranks[ranks >= 0]
+        is_seen = np.zeros(self.size, np.bool_)
+        for new_word in itertools.permutations(range(len(self.vocabulary.words))):
+            is_seen[self._renamed(ranks, np.array(new_word))] = True
+        return len(ranks), int(is_seen.sum())
+
+    def _renamed(self, ranks: Ranks, new_word: Ranks) -> Ranks:
+        """The ranks of these problems after word ``i`` is replaced by word ``new_word[i]`` throughout."""
+        n_words = len(new_word)
+        rule_sets, endings = np.divmod(ranks, self._endings_per_set)
+        facts, queries = np.divmod(endings, n_words)
+        # A body or a set of facts is a bit mask of words. These tables give the new form of each mask and each rule.
+        holds_word = (np.arange(1 << n_words)[:, None] >> np.arange(n_words)) & 1
+        new_mask = holds_word @ (1 << new_word)
+        new_rule = np.zeros(len(self._heads), np.int64)  # the padding rule, number 0, stays as it is
+        new_rule[1:] = self._rule_numbers[new_mask[self._bodies[1:]], new_word[self._heads[1:]]]
+        return self._rank(new_rule[self._sets[rule_sets]], new_mask[facts], new_word[queries])
 
     def _rank(self, numbers: Ranks, facts: Ranks, queries: Ranks) -> Ranks:
+        """The ranks of problems that are given as their rules' numbers, a bit mask of facts, and a query."""
         numbers = np.sort(numbers, axis=1)
         numbers[:, 1:][numbers[:, 1:] == numbers[:, :-1]] = 0
         sets = self._set_keys.searchsorted(self._keys(np.sort(numbers, axis=1)))
         return np.asarray(sets * self._endings_per_set + facts * len(self.vocabulary.words) + queries)
 
     def _keys(self, sets: Ranks) -> Ranks:
+        """One integer for each set of rules, which increases in the order of ``_sets``."""
         return np.asarray(sets @ len(self._heads) ** np.arange(sets.shape[1])[::-1])
 
     @cached_property
@@ -141,6 +159,7 @@ class FiniteLogicTask(LogicTask):
 
     @cached_property
     def _sets(self) -> Ranks:
+        """Every set of rules, as a row of increasing rule numbers that is padded with zeros in front."""
         most, numbers = self.limits.max_rules, range(1, len(self._heads))
         sets = [(0,) * (most - k) + chosen for k in range(most + 1) for chosen in itertools.combinations(numbers, k)]
         return np.array(sets, np.int64).reshape(len(sets), most)
@@ -168,10 +187,13 @@ class FiniteLogicTask(LogicTask):
 def finite_logic(
     predicates: int = 4, rules: int = 4, words: str | None = None, search: int = 20_000
 ) -> FiniteLogicTask:
-    """Every logic problem up to a size, in one order and naming. A model can be proved exact on it.
+    """Every logic problem up to a size, each written in one fixed order. A model can be proved exact on it.
 
-    The predicates are the first of the built-in words, or of the file ``words``. ``search`` is how many problems the
-    verifier tries at random before it tries them all.
+    Args:
+        predicates: The number of predicates. They are named by the first words of the vocabulary.
+        rules: The most different rules in a problem.
+        words: The path of a file of words, to use as the vocabulary in place of the built-in words.
+        search: The most problems that the verifier searches for an error before it tries them all.
     """
     as_count(predicates, "predicates", 1, MAX_PREDICATES)
     as_count(rules, "rules")

@@ -21,7 +21,7 @@ ADVERSARIAL = ("rp-by-depth", "lp-by-depth", *FAMILIES)
 
 
 class LogicTask(LogicDomain):
-    """With the hard families of problems, and the search that draws on them."""
+    """The logic domain, together with the hard families of problems and the search for errors that draws on them."""
 
     distributions: tuple[str, ...] = (*LogicDomain.distributions, *FAMILIES, "adversarial")
 
@@ -52,10 +52,22 @@ def logic(
     balance: bool = True,
     search: int = 20_000,
 ) -> LogicTask:
-    """Rules, facts and a query, drawn by the recipes RP and LP, each with its reasoning trace.
+    """Does a query follow from some facts by some rules? Each example comes with its reasoning trace.
 
-    ``words`` is how many of the built-in words to use, or a file of your own. ``balance`` makes both labels equally
-    likely. ``search`` is how many problems the verifier tries.
+    Problems are drawn by the rule-priority (``rp``) and label-priority (``lp``) recipes of SimpleLogic. There are too
+    many to try them all, so a model can be refuted here but never proved. ``finite-logic`` allows a proof.
+
+    Args:
+        preset: The sizes of problems, from the smallest, ``quick``, to the paper's. It gives the defaults of the next
+            five options.
+        min_predicates: The fewest predicates that a recipe draws for a problem.
+        max_predicates: The most predicates in a problem.
+        max_rules: The most rules in a problem.
+        max_depth: The greatest depth of a problem. Its depth is the number of rounds, each firing all rules at once,
+            that add a fact before the query is proved or nothing new follows.
+        words: The names of the predicates: how many of the built-in words to use, or the path of a file of your own.
+        balance: Whether both labels are made equally likely.
+        search: How many problems the verifier tries when it looks for an error.
     """
     limits, n_words = PRESETS[preset]
     most = limits.max_predicates if max_predicates is None else max_predicates

@@ -32,29 +32,33 @@ _AROUND_AN_ANSWER = 3
 class LanguageModel(Learner):
     """A pretrained language model, which takes the examples in its context or by fine-tuning.
 
-    ``verify`` takes it as a model too. If it has been in a trial, it keeps what it was taught there.
+    It serves as a learner in a trial, and as a model for ``verify``. After a trial, it keeps what it was taught there.
 
     Args:
         model: The name of a Hugging Face model, its folder, or a function from a list of prompts to a list of texts.
-        learn: Whether examples go into the ``"context"`` of every prompt, or are used to ``"fine-tune"``.
+        learn: Whether examples go into the ``"context"`` of every prompt, or are used to ``"fine-tune"`` the model.
         template: The question, with fields such as ``{input}``. By default it is the task's own.
         answers: The words for the labels 0 and 1. By default they are the task's own.
         instruction: A line that stands before the examples and the question.
-        decoding: ``"score"`` takes the likeliest allowed answer, and ``"greedy"`` reads what the model writes. With
-            ``"auto"``, one bit and classes are scored. A function's text is always read.
-        max_queries: The most inputs that one search for errors asks about. A domain within it is enumerated.
-        max_tokens: The most tokens of a greedy answer. By default there are enough for any output.
-        context: The longest prompt, in tokens or, for a function, in characters. By default it is the model's own.
-        batch_size: The most prompts in one call, or in one step of fine-tuning.
-        layers: How many of the last blocks are fine-tuned.
-        learning_rate: Of Adam.
-        max_steps: The most steps in one fit. It ends sooner once every example is fitted.
-        device: Where PyTorch runs it.
+        decoding: How an answer is obtained. ``"score"`` takes the likeliest of the allowed answers, and ``"greedy"``
+            reads what the model writes. ``"auto"`` scores where the output is one bit or a class, and is otherwise
+            greedy. If ``model`` is a function, its text is always read.
+        max_queries: The most inputs that one search for errors asks about. A domain of at most this size is enumerated.
+        max_tokens: The most tokens in a greedy answer. By default there are enough for any output.
+        context: The length of the longest prompt, in tokens or, for a function, in characters. By default it is the
+            model's own limit.
+        batch_size: The most prompts in one call of the model, or in one step of fine-tuning.
+        layers: How many of the model's last blocks are fine-tuned.
+        learning_rate: The learning rate of fine-tuning, which uses Adam.
+        max_steps: The most steps of fine-tuning after each batch of examples. Fine-tuning ends sooner once every
+            example is fitted.
+        device: The PyTorch device that the model runs on.
 
-    >>> import teachsim
-    >>> agreeable = LanguageModel(lambda prompts: ["Yes."] * len(prompts))
-    >>> teachsim.verify("comparator:m=2", agreeable).counterexample
-    '0001'
+    Examples:
+        >>> import teachsim
+        >>> agreeable = LanguageModel(lambda prompts: ["Yes."] * len(prompts))
+        >>> teachsim.verify("comparator:m=2", agreeable).counterexample
+        '0001'
     """
 
     offers = frozenset({"bits", "classes", "words", "objects"})
@@ -152,7 +156,7 @@ class LanguageModel(Learner):
         network.tokenizer.save_pretrained(path)
 
     def _fill_context(self, latest: Answering) -> bool:
-        """No example is ever dropped, since the count of samples would then mean something else."""
+        """Put all examples into the context. None is dropped to make room, since that would falsify the count."""
         lines = [latest.prompter.solved(*pair) for pair in self._pairs]
         context = self._instruction + "".join(lines)
         what = f"{counted(len(lines), 'example')} and a question"

@@ -25,15 +25,18 @@ _OPSET, _IR_VERSION = 17, 8
 
 
 def save_onnx(model: object, path: str | os.PathLike[str]) -> None:
-    """Write a halfspace or a ReLU network as ONNX. The file is replaced whole or not at all.
+    """Write a halfspace or a ReLU network as an ONNX file. This needs the extra ``onnx``.
 
     The graph takes float32 rows of 0 and 1 as ``inputs``, and gives ``logits``, with a column for each bit of the
-    output. A logit of 0 or more predicts 1. It computes in float64 if float32 cannot hold the weights. If float64
-    cannot either, they are rounded, with a warning.
+    output. A logit of 0 or more predicts 1. The graph computes in float64 if float32 cannot hold the weights. If
+    float64 cannot hold them either, they are rounded, with a warning.
 
     Args:
         model: A ``Linear``, a ``ReluNetwork``, a trial's record, a trained learner, or a file of weights.
-        path: The file to write.
+        path: The file to write. An existing file is replaced whole or not at all.
+
+    Raises:
+        InputError: The model is of another kind, the file cannot be written, or ONNX is not installed.
     """
     onnx = import_extra("onnx", "onnx")
     layers = _layers_of(read_any(model, Expected()).model)
@@ -64,7 +67,7 @@ def save_onnx(model: object, path: str | os.PathLike[str]) -> None:
 
 
 def check_exporting(learner: BaseLearner, domain: Domain, path: str) -> None:
-    """Refuse what can be refused before a trial whose last hypothesis is to be written as ONNX."""
+    """Before a trial starts, refuse a learner or a path for which its last hypothesis cannot be saved as ONNX."""
     import_extra("onnx", "onnx")
     check_writable(path)
     if not isinstance(domain.input_space, Bits) or "formula" in learner.offers:
@@ -85,7 +88,7 @@ def _layers_of(model: Any) -> list[tuple[Array, Array]]:
 
 
 def _side_by_side(parts: list[list[tuple[Array, Array]]]) -> list[tuple[Array, Array]]:
-    """One network with an output for each. A layer that they all share, as those before it, is written once."""
+    """Join the outputs' networks into one. The first layers are written once, as far as all networks share them."""
     if len({len(layers) for layers in parts}) > 1:
         raise InputError("the outputs' networks have different depths, so they cannot be written as one")
     joined, is_shared = [], True

@@ -24,18 +24,21 @@ _STEPS_BETWEEN_CHECKS = 10
 
 @dataclass(kw_only=True, eq=False)
 class TorchLearner(Learner):
-    """A learner of bits or words that trains your PyTorch module. A subclass writes ``make_module``.
+    """A learner of bits or words that trains your PyTorch module. Subclass it, and write ``make_module``.
 
-    After new examples it goes on from its last weights, and trains until the right output of every example so far
-    leads by ``margin``. The trial's seed fixes the first weights, the batches and the dropout. A subclass that is a
-    dataclass too can add options of its own, for its spec.
+    After new examples, the learner goes on from its last weights, and trains until the right output of every example so
+    far leads by ``margin``. The trial's seed fixes the first weights, the batches and the dropout. If your subclass is
+    a dataclass too, its fields become further options of its spec. This class needs the extra ``torch``.
 
     Args:
-        learning_rate: That of the default optimiser, Adam.
-        margin: The least logit of a right bit, or the least lead of a right class.
-        max_steps: The most steps after each batch of examples.
-        batch_size: Up to this many examples, a step uses all. Past it, a step draws this many.
-        threads: PyTorch's threads while it trains. Sums round differently with another number, so it is fixed.
+        learning_rate: The learning rate of the default optimiser, Adam.
+        margin: When to stop training. Each bit's logit must be at least this far on the right side of 0, and the right
+            class must lead the others by at least this much.
+        max_steps: The most training steps after each batch of examples.
+        batch_size: While there are at most this many examples, a step uses them all. With more, a step draws this many
+            at random.
+        threads: The number of threads that PyTorch trains on. It is fixed because sums round differently with another
+            number.
     """
 
     learning_rate: float = 0.01
@@ -48,18 +51,30 @@ class TorchLearner(Learner):
 
     @abstractmethod
     def make_module(self, n_inputs: int, n_outputs: int) -> Any:
-        """Return a new ``torch.nn.Module``.
+        """Build the module to train.
 
         Args:
-            n_inputs: On bits, their number; the module gets a float tensor with a row of 0 and 1 for each input. On
-                words, the number of different tokens; it gets an integer tensor with a row for each word, which is a
-                start token and then the symbols' numbers. The words of a batch are equally long.
-            n_outputs: The logits that it gives for an input: one for each bit of the output, or one for each class.
-                On words it may give them for every token, and must if the task has an output for each symbol.
+            n_inputs: On a task of bits, the number of bits. The module then gets a float tensor with a row of 0 and 1
+                for each input. On a task of words, the number of different tokens. The module then gets an integer
+                tensor with a row for each word, which holds a start token and then the symbols' numbers. The words of a
+                batch are equally long.
+            n_outputs: The number of logits that the module must give for an input: one for each bit of the output, or
+                one for each class. On words it may give them for every token, and must do so if the task has an output
+                for each symbol.
+
+        Returns:
+            A new ``torch.nn.Module``.
         """
 
     def make_optimizer(self, parameters: Any) -> Any:
-        """Return a new ``torch.optim.Optimizer`` for the module's parameters."""
+        """Build the optimiser. Override this method to use another one than Adam.
+
+        Args:
+            parameters: The module's parameters.
+
+        Returns:
+            A new ``torch.optim.Optimizer`` for those parameters.
+        """
         return import_extra("torch", "torch").optim.Adam(parameters, lr=self.learning_rate)
 
     def __post_init__(self) -> None:

@@ -18,8 +18,14 @@ def addition(base: int = 10, max_length: int | None = None, trace: bool = False)
 
     Each output is that column's digit of the sum, so a last ``00`` gives the carry. The states are the carry.
 
-    >>> addition().label(["85 43 00"])[0]  # 48 + 35
-    ('3', '8', '0')
+    Args:
+        base: The base of the numbers, from 2 to 36.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
+
+    Examples:
+        >>> addition().label(["85 43 00"])[0]  # 48 + 35
+        ('3', '8', '0')
     """
     base = as_count(base, "base", 2, len(DIGITS))
 
@@ -53,11 +59,17 @@ def modular_arithmetic(
 ) -> WordTask:
     """The value of an expression such as 1 + 2 * 3, where * comes before + and -. Any other word is "malformed".
 
-    A state is the expression so far, reduced to a sum and an open product, such as ``1+2*``. With ``well_formed``,
-    the domain has only expressions.
+    A state is the expression so far, reduced to a sum and an open product, such as ``1+2*``.
 
-    >>> modular_arithmetic().label(["1+2*3", "1+"]).tolist()
-    ['2', 'malformed']
+    Args:
+        modulus: The numbers run from 0 to ``modulus - 1``, and values are taken modulo this.
+        well_formed: Whether the domain holds only expressions, so that malformed words are don't-cares.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
+
+    Examples:
+        >>> modular_arithmetic().label(["1+2*3", "1+"]).tolist()
+        ['2', 'malformed']
     """
     modulus = as_count(modulus, "modulus", 2, MAX_MODULUS)
 

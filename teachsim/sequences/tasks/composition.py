@@ -19,6 +19,13 @@ def composition(
 
     The word ``x s1 ... sd`` has the label sd(pd(... s1(p1(x)))), and the hidden p1 to pk are drawn from the seed. A
     permutation is one symbol: ``120`` sends 0 to 1, 1 to 2 and 2 to 0. The state ``3@2`` is the point 3 at depth 2.
+
+    Args:
+        n: The number of points.
+        k: The number of hidden permutations, which is the most permutations in a word.
+        max_length: The length of the longest word in the domain. It is at most k + 1, which is also the default.
+        trace: Whether each example also holds the states that the automaton passes through.
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
     """
     n, k = as_count(n, "n", 2, MAX_POINTS), as_count(k, "k", 1, MAX_DEPTH)
     longest = k + 1 if max_length is None else min(as_count(max_length, "max_length", 2), k + 1)
@@ -26,7 +33,10 @@ def composition(
 
 
 class Composition(WordTask):
-    """Its levels are the depths. ``hardest`` draws the greatest depth alone, and ``mixture`` each equally often."""
+    """The task ``composition``. Its levels are the depths, which are the numbers of permutations in a word.
+
+    The distribution ``hardest`` draws only the greatest depth, and ``mixture`` draws each depth equally often.
+    """
 
     def __init__(self, hidden: list[list[int]], max_length: int, trace: bool) -> None:
         points = "".join(map(str, range(len(hidden[0]))))

@@ -30,15 +30,22 @@ def group(
 ) -> WordTask:
     """The product of a word's elements, from left to right, in a group such as C5, D4, A5 or S5.
 
-    The symbols are the identity and the generators below, or all the elements. A state is the product so far.
+    A state is the product so far. These are the groups, with the names of their elements and their generators:
 
     - ``Cn`` adds the numbers 0 to n - 1. Its generator is 1.
     - ``Dn`` acts on the corners of an n-gon: ``rk`` sends i to k + i, and ``sk`` to k - i. Its generators are r1, s0.
     - ``Sn`` and ``An`` permute n points, and ``120`` sends 0 to 1, 1 to 2 and 2 to 0. One generator cycles the first
       two points (three in An). The other cycles them all, or in An with an even n, all but the first.
 
-    >>> group("S3").label(["102 120"]).tolist()
-    ['210']
+    Args:
+        name: The group: ``Cn`` (cyclic), ``Dn`` (dihedral), ``An`` (alternating) or ``Sn`` (symmetric), for a number n.
+        symbols: Whether the alphabet is the identity and the ``generators``, or all the ``elements``.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
+
+    Examples:
+        >>> group("S3").label(["102 120"]).tolist()
+        ['210']
     """
     if (parts := re.fullmatch(r"([CDAS])([0-9]{1,9})", name.upper())) is None:
         raise InputError(

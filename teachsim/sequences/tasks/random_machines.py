@@ -17,7 +17,15 @@ MAX_RANDOM_TRANSITIONS = 1 << 18
 def random_dfa(
     states: int = 50, symbols: int = 4, max_length: int | None = None, trace: bool = False, *, rng: np.random.Generator
 ) -> WordTask:
-    """A random minimal DFA over the symbols a, b, c and so on. Each state accepts with chance one half."""
+    """A random minimal DFA over the symbols a, b, c and so on. Each state accepts with chance one half.
+
+    Args:
+        states: The number of states, none of which is redundant.
+        symbols: The size of the alphabet.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+    """
     return WordTask(_minimal_machine(states, symbols, None, rng), max_length=max_length, trace=trace)
 
 
@@ -30,7 +38,16 @@ def random_mealy(
     *,
     rng: np.random.Generator,
 ) -> WordTask:
-    """A random minimal Mealy machine over the symbols a, b, c and so on, with uniform outputs 0, 1, 2 and so on."""
+    """A random minimal Mealy machine over the symbols a, b, c and so on, with uniform outputs 0, 1, 2 and so on.
+
+    Args:
+        states: The number of states, none of which is redundant.
+        symbols: The size of the alphabet.
+        outputs: The number of different outputs to draw from.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
+        rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
+    """
     machine = _minimal_machine(states, symbols, as_count(outputs, "outputs", 2, MAX_SYMBOLS), rng)
     return WordTask(machine, max_length=max_length, trace=trace)
 

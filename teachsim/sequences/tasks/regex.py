@@ -40,10 +40,17 @@ _FIRST_STAND_IN = 0xE000  # characters that mean nothing in a pattern
 def regex(pattern: str, alphabet: str | None = None, max_length: int | None = None, trace: bool = False) -> WordTask:
     """The words that a Python regular expression matches in full, as in regex:pattern="(ab){1,3}".
 
-    Each character of ``alphabet`` is a symbol. By default they are the characters that the pattern names.
+    Args:
+        pattern: The regular expression. Backreferences, lookarounds, atomic groups, inline flags and inner anchors are
+            refused.
+        alphabet: A string, of which each character is a symbol. By default the symbols are the characters that the
+            pattern names.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
 
-    >>> regex("a.b*", alphabet="abc").label(["acbb", "ca"]).tolist()
-    [1, 0]
+    Examples:
+        >>> regex("a.b*", alphabet="abc").label(["acbb", "ca"]).tolist()
+        [1, 0]
     """
     if len(pattern) > MAX_PATTERN_SIZE:
         raise InputError(f"the pattern is past the limit of {MAX_PATTERN_SIZE:,} characters")

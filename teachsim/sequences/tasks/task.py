@@ -42,21 +42,28 @@ class TracedWords(Examples):
 
 
 class WordTask(Task):
-    """A function of words, on every length or up to ``max_length``.
+    """A task whose target is a function of words, on every length or up to ``max_length``.
 
     Args:
         target: An ``Automaton``, or a Python function of one word. The function gets a string if ``alphabet`` is a
             string, and otherwise a tuple of the alphabet's own items. It returns a bit, a class or a tuple of outputs.
-        alphabet: The symbols of a function's words. An automaton brings its own.
+        alphabet: The symbols that words are made of. A function needs them, and an automaton has its own.
         max_length: The length of the longest word in the domain. By default there is no limit.
-        trace: Whether each example also holds the states that an automaton passes through.
-        outputs: The space of a function's outputs, such as ``Classes(5)``. By default its values on some words decide.
-        domain: A DFA that accepts the well-formed words. The others are don't-cares, and a function never gets one.
+        trace: Whether each example also holds the states that the target passes through. This needs an automaton.
+        outputs: The space of a function's outputs, such as ``Classes(5)``. By default it is inferred from the
+            function's values on some words.
+        domain: A DFA that accepts the well-formed words. All other words are don't-cares, and the target function is
+            never called on them.
 
-    >>> import teachsim
-    >>> balanced = WordTask(lambda word: word.count("(") == word.count(")"), "()", max_length=6)
-    >>> teachsim.run(balanced, "l-star", "first-counterexample").outcome
-    'exact'
+    Attributes:
+        machine: The target if it is an automaton, and otherwise None.
+        max_length: The length of the longest word in the domain, or None if there is no limit.
+
+    Examples:
+        >>> import teachsim
+        >>> balanced = WordTask(lambda word: word.count("(") == word.count(")"), "()", max_length=6)
+        >>> teachsim.run(balanced, "l-star", "first-counterexample").outcome
+        'exact'
     """
 
     offers = frozenset({"sequences", "levels"})
@@ -196,7 +203,7 @@ class WordTask(Task):
         return iter([product, trying])
 
     def check_counterexamples(self, order: str, learner_offers: frozenset[str]) -> None:
-        """A search gives errors of every order, where no exact method reaches."""
+        """Refuse nothing: where no exact method reaches, a search gives errors in every order."""
 
     def teaching_set(self) -> Callable[[], Inputs]:
         if self.machine is None:
@@ -259,7 +266,7 @@ class WordTask(Task):
 
 
 def _is_our_word_model(hypothesis: Hypothesis) -> bool:
-    """Such a model has outputs of its own, so one that the task lacks is a wrong answer and not a fault."""
+    """Whether it is a built-in model of words, for which an output that the task lacks is an error, not a fault."""
     return isinstance(hypothesis, Automaton) or (
         isinstance(hypothesis.input_space, Words) and is_ours(type(hypothesis))
     )

@@ -44,6 +44,11 @@ def tomita(n: int = 4, max_length: int | None = None, trace: bool = False) -> Wo
     5. An even number of 0s and an even number of 1s.
     6. The numbers of 0s and of 1s differ by a multiple of 3.
     7. ``0*1*0*1*``.
+
+    Args:
+        n: The number of the language.
+        max_length: The length of the longest word in the domain. By default there is no limit.
+        trace: Whether each example also holds the states that the automaton passes through.
     """
     table = _LANGUAGES[as_count(n, "n", 1, len(_LANGUAGES))]
     machine = Automaton.explore(
