@@ -48,7 +48,7 @@ def weights_shape(n_inputs: int, outputs: BitCoded) -> tuple[int, ...]:
 
 
 def unit_weights(function: Hypothesis | None, shape: tuple[int, ...]) -> Floats:
-    """Each row over its largest number, in a ``weights_shape``. What is not a halfspace has zeros."""
+    """Each output's weights and bias, divided by the largest in size. A function that is no halfspace gets zeros."""
     if isinstance(function, Linear):
         largest = max(map(abs, function.numerators)) or 1
         return np.array([numerator / largest for numerator in function.numerators], np.float32)

@@ -32,7 +32,7 @@ class Encoding(ABC):
         """A new Gymnasium space for one value."""
 
     def space_with_blank(self) -> gymnasium.Space[Any]:
-        """The same, for an observation that may have no value to show."""
+        """A new Gymnasium space for one value or a blank, for an observation that may have no value to show."""
         return self.space()
 
     @abstractmethod
@@ -231,7 +231,7 @@ def some_inputs(task: Task, seed: int = 0) -> Inputs:
 
 
 def some_labels(task: Task) -> Batch:
-    """The labels of other inputs than ``some_inputs``, so that the two together are no examples."""
+    """Draw some labels. They belong to other inputs than ``some_inputs`` gives, so the two reveal no example."""
     return task.examples(some_inputs(task, seed=1)).labels
 
 

@@ -47,7 +47,7 @@ class Episodes:
         self._tasks, self._learner_for, self._teacher, self._options = tasks_of(task), learner_for, teacher, options
         self._any_size = any_size
         self.examples = [self._prepare(each, seed=0) for each in self._tasks]
-        """Made at once, so that a bad pairing is refused when the environment is, and spaces have a size."""
+        """A set-up for each task, made now so that a bad pairing is refused at once, and the spaces get a size."""
         self.example = self.examples[0]
         self.seeded = list(map(is_seeded, self._tasks))
         for setup in self.examples:
@@ -77,7 +77,7 @@ class Episodes:
 
 
 def _copy(piece: object, kind: str) -> object:
-    """``make_vec`` hands one object to all its environments, and they must not share its state."""
+    """Copy a learner or teacher. ``make_vec`` hands one object to all environments, which must not share its state."""
     try:
         return deepcopy(piece)
     except Exception as error:

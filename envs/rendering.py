@@ -191,5 +191,5 @@ def _cube_cells(trial: Trial, n_bits: int, history: Examples | None, most_bits: 
 
 
 def _spread(start: int, stop: int, most: int) -> list[int]:
-    """Evenly spaced, since a slice along light inputs alone would be of one colour."""
+    """Choose evenly spaced inputs, since a slice along only the lightest inputs would be of one colour."""
     return [int(index) for index in np.linspace(start, stop - 1, min(most, stop - start)).round()]

@@ -22,7 +22,7 @@ def input_width(task: Task) -> int | None:
 
 
 def label_width(task: Task) -> int | None:
-    """The same for labels. Only a Mealy machine's are sure to keep to their alphabet and their word's length."""
+    """The length of an array that holds any output word. Only the labels of a Mealy machine are sure to fit one."""
     is_mealy = isinstance(task, WordTask) and task.machine is not None and task.machine.kind == "mealy"
     return input_width(task) if is_mealy else None
 

@@ -45,7 +45,7 @@ def fit_soft_margin(examples: Examples, penalty: str, c: float, backend: str | N
 
 
 def _constant_fit(examples: Examples) -> Linear | None:
-    """Without both classes the bias is not determined, so it is set to 1 or -1."""
+    """The constant to predict while only one label has been seen, or None once both have."""
     if 0 < np.count_nonzero(examples.labels) < len(examples):
         return None
     return Linear([0] * examples.inputs.shape[1], 1 if examples.labels.all() else -1)

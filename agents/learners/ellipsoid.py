@@ -107,7 +107,7 @@ class Ellipsoid:
         self._squeeze = 1.0
 
     def _in_frame(self, constraints: NDArray[np.int8]) -> Floats:
-        """All cancellation happens here, in integers."""
+        """Express constraints in the frame's coordinates. All cancellation happens here, in exact integers."""
         rows = np.empty((len(constraints), self._n + 1))
         for row, (*normal, constant) in zip(rows, constraints.tolist(), strict=True):
             used = np.flatnonzero(normal)

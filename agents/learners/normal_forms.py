@@ -18,7 +18,7 @@ _MAX_SCANNED = 8
 
 
 class AndOfDnfs(Formula):
-    """True where each of its parts has a term that is."""
+    """A conjunction of DNFs: it is true where each of its parts has a true term."""
 
     n_inputs: int
 

@@ -17,7 +17,7 @@ from .answers import Answers, Asking
 
 @dataclass(eq=False, slots=True)
 class Edge:
-    """The prefix of ``point`` goes along it, and is sorted to ``target`` on that node's level."""
+    """An edge of the draft. The prefix of ``point`` goes along it, and is sorted to ``target`` on that node's level."""
 
     source: int | None
     start: int
@@ -29,7 +29,7 @@ class Edge:
 
 @dataclass(eq=False, slots=True)
 class Tree:
-    """A leaf is a node. A fork sorts a prefix by its label with the suffix of ``point``."""
+    """A decision tree that sorts prefixes to nodes. A fork asks for the prefix's label with the suffix of ``point``."""
 
     node: int
     point: int = 0
@@ -59,7 +59,10 @@ class Draft:
         self._on_level: list[list[Family]] = [[] for _ in order]
 
     def correct(self, point: int) -> Asking[None]:
-        """From a counterexample, find a new node or move an edge up to an old one. After ``tighten`` it is a node."""
+        """Use a counterexample to find a new node, or to move an edge up to a known one.
+
+        Right after ``tighten``, no edge can move up, so a new node is found.
+        """
         self.is_tight = False
         # Swap ever more of the point for the prefixes of its path. That ends on a point labelled as predicted.
         path, chain = [self.root], []
@@ -123,7 +126,7 @@ class Draft:
         yield from self._look_ahead(fresh)
 
     def _split(self, edge: Edge, point: int) -> Asking[None]:
-        """The suffix of ``point`` tells the edge's prefix from that of its target, so it leads to a new node."""
+        """Add a node for the edge to lead to, since the suffix of ``point`` tells its prefix from its target's."""
         old, node, level = edge.target, len(self.nodes), self.nodes[edge.target][0]
         found = yield from self._sort(edge.point, level)
         assert found is not None
@@ -140,7 +143,7 @@ class Draft:
             yield from self._look_ahead(other)
 
     def _look_ahead(self, edge: Edge) -> Asking[None]:
-        """Most edges end on the next level that has nodes, and trying it costs less than a counterexample."""
+        """Try the edge on the next level that has nodes. Most end there, and this costs less than a counterexample."""
         level = next((level for level in self._skipped(edge) if self._on_level[level]), None)
         if level is not None:
             yield from self._attach(edge, level)

@@ -35,7 +35,7 @@ def is_tree(model: Any) -> bool:
 
 
 def _own_name(model: Any) -> str | None:
-    """None for a user's subclass, which may predict in another way."""
+    """The name of a scikit-learn class. It is None for a user's subclass, which may predict in another way."""
     return type(model).__name__ if type(model).__module__.startswith("sklearn.") else None
 
 
@@ -111,7 +111,10 @@ class Constant(Formula):
 
 
 def _exactly_linear(model: Any) -> Linear | None:
-    """The model predicts 1 where a float sum is above 0, and ``Linear`` where the exact one is at least 0."""
+    """The ``Linear`` that predicts just as the model does on every input, or None if that cannot be shown.
+
+    The model predicts 1 where a float sum is above 0, and a ``Linear`` where the exact sum is at least 0.
+    """
     numbers = np.append(model.coef_, model.intercept_)
     if numbers.dtype != np.float64 or not np.isfinite(size := np.abs(numbers).sum()):
         return None

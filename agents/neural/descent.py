@@ -66,7 +66,7 @@ class Progress(NamedTuple):
     optimizer_state: Any
     steps: Array
     least_margin: Array
-    """Over the whole training set. It is NaN once training has diverged."""
+    """The smallest margin in the whole training set. It is NaN once training has diverged."""
 
 
 class _Lookahead(NamedTuple):

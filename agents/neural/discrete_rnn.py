@@ -180,7 +180,7 @@ class DiscreteRnn(NeuralLearner):
         for word, label in zip(examples.inputs, examples.labels.tolist(), strict=True):
             if is_mealy and (len(label) != len(word) or not numbers.keys() >= set(label)):
                 raise InputError(
-                    "it gives one of the task's known outputs for each symbol, which this label does not have"
+                    "it needs labels that have one of the task's known outputs for each symbol, and got another"
                 )
             due = (
                 [_UNLABELLED, *(numbers[output] for output in label)]

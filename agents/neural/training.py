@@ -99,7 +99,7 @@ class NeuralLearner(Learner):
 
     @abstractmethod
     def initial_params(self, domain: Domain, rng: np.random.Generator) -> Params:
-        """Draw the model's first weights. This method is called before the other methods that you write.
+        """Draw the model's first weights. This method is called before ``apply`` and ``to_hypothesis``.
 
         Args:
             domain: What the learner is told about the task, such as ``domain.n_inputs``.

@@ -42,7 +42,7 @@ class Shape:
 
 @dataclass(frozen=True, kw_only=True)
 class _Vocabulary:
-    """As a base, it puts this field first. Keys of stored trials depend on the order of the fields."""
+    """A base class that puts this field first, since the keys of stored trials depend on the order of the fields."""
 
     vocabulary: int
 
@@ -74,7 +74,7 @@ class Architecture(Shape, _Vocabulary):
 
     @property
     def query_gain(self) -> float:
-        """At length 1 for each feature, queries and keys could not single out one position among hundreds."""
+        """The factor on queries. With ``key_norm`` and no gain, they could not pick one position among hundreds."""
         return 2.25 if self.key_norm else 1.0
 
 
@@ -84,7 +84,7 @@ class Cache(NamedTuple):
     keys: Array
     values: Array
     normed: Array | None
-    """Only with a ``lookback``. That many of its first positions are zeros that come before the sequence."""
+    """The block's normalised inputs, kept only with a ``lookback``. That many zeros stand before the sequence."""
 
 
 Attention = Callable[..., Array]
@@ -94,7 +94,7 @@ fused_attention: Attention = partial(jax.nn.dot_product_attention, is_causal=Tru
 
 
 def cpu_attention(queries: Array, keys: Array, values: Array, mask: Array | None = None) -> Array:
-    """It divides by the sum after the product with the values. On a CPU, that makes a training step a third shorter."""
+    """Causal attention that normalises after the product with the values. A CPU's training step is a third shorter."""
     queries, keys, values = (part.swapaxes(1, 2) for part in (queries, keys, values))
     length, size = queries.shape[2:]
     scores = (queries * size**-0.5) @ keys.swapaxes(2, 3) + np.triu(np.full((length, length), -1e30, np.float32), 1)
@@ -140,7 +140,7 @@ def _normalised(values: Array, gain: Array | float) -> Array:
 
 
 def random_matrix(rng: np.random.Generator, rows: int, columns: int, deviation: float | None = None) -> Array:
-    """Drawn on the host, so that a seed gives the same start on every device."""
+    """Draw a normal matrix on the host, so that a seed gives the same weights on every device."""
     return jnp.asarray(rng.standard_normal((rows, columns), np.float32) * np.float32(deviation or rows**-0.5))
 
 

@@ -27,7 +27,7 @@ class _CounterexampleTeacher(Teacher):
 class FirstCounterexample(_CounterexampleTeacher):
     """The error that comes first in the order of bit strings.
 
-    On words, it is a shortest error.
+    On words, shorter errors come first.
 
     Args:
         n: The most errors to show in one round.

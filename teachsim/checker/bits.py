@@ -16,7 +16,7 @@ _BLOCK_BITS = 12
 
 
 class BitClaim:
-    """That a model is exact on a task, or that no halfspace is. Reading it checks its form, and proves nothing."""
+    """The claim that a model is exact on a task, or that no halfspace is. Only ``check`` proves it."""
 
     def __init__(self, statement: Any, scope: Any, task: Any, model: Any, limits: Limits) -> None:
         bits, domain, _, outputs = fields(scope, "the scope", "bits", "domain", "arithmetic", optional=("outputs",))
@@ -132,7 +132,10 @@ class BitClaim:
         refute(self.clauses(output), steps, self._limits)
 
     def _combine(self, output: int, inputs: Any) -> None:
-        """If a mean of positives equals a mean of negatives, a halfspace would score it both below 0 and not."""
+        """Check that a weighted mean of positives equals a weighted mean of negatives.
+
+        No halfspace is then exact, since it would have to score that point both below 0 and at least 0.
+        """
         balance = [0] * (self.size + 1)
         for entry in items(inputs, "the inputs"):
             self._limits.check()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from .reading import Limits, TooLarge
 
 MAX_ENTRIES = 3_000_000
-"""Nodes and remembered results together."""
+"""The most nodes and remembered results, counted together."""
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any
 MAX_BYTES, MAX_KEPT = 1 << 26, 1 << 29
 MAX_NUMBER_BITS = 1 << 14
 MAX_WORK = 20_000_000_000
-"""Steps of arithmetic. Work that is known to take more is refused before it starts."""
+"""The most steps of arithmetic. Work that is known to take more is refused before it starts."""
 SECONDS = 600
 
 
@@ -34,7 +34,7 @@ class Limits:
         self._seconds, self._end, self._kept = seconds, time.monotonic_ns() + seconds * 10**9, 0
 
     def check(self, keeping: int = 0) -> None:
-        """``keeping`` is about how many bytes the caller is about to take for good."""
+        """Give up if a limit is passed. ``keeping`` is about how many more bytes the caller is going to hold."""
         self._kept += keeping
         if self._kept > MAX_KEPT:
             raise TooLarge(f"the claim takes more than the limit of {MAX_KEPT >> 20} MiB of memory")
@@ -59,7 +59,7 @@ def parse(data: bytes, limits: Limits) -> Any:
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key that stood twice could show a reader one claim, and the checker another."""
+    """Build a JSON object. A repeated key is refused, as it could show a reader one claim and the checker another."""
     if len(entries := dict(pairs)) < len(pairs):
         raise BadFile("an object has the same key twice")
     return entries

@@ -96,7 +96,7 @@ class SignRnn(Machine):
 
 
 class WordClaim:
-    """That a model is exact on a task on words. Reading it checks its form, and proves nothing."""
+    """The claim that a model is exact on a task on words. Only ``check`` proves it."""
 
     def __init__(self, scope: Any, task: Any, model: Any, limits: Limits) -> None:
         alphabet, longest, domain, _ = fields(scope, "the scope", "alphabet", "max_length", "domain", "arithmetic")
@@ -114,7 +114,9 @@ class WordClaim:
             free = {"automaton": "dfa", "alphabet": alphabet, "transitions": [[0] * len(alphabet)], "outputs": [1]}
             target, cares = Automaton(task, alphabet), Automaton(free if domain is None else domain, alphabet)
             if target.is_mealy != self._model.is_mealy or cares.is_mealy:
-                raise BadFile("the task and the model are both Mealy machines or neither is, and the domain is none")
+                raise BadFile(
+                    "the task and the model must both be Mealy machines or neither, and the domain must not be one"
+                )
             self._machines, about = (target, self._model, cares), target.words
             scope = "words of every length" if longest is None else f"all words of up to {longest:,} symbols"
             scope += "" if domain is None else " on which the domain gives 1; all others are don't-cares"
@@ -155,7 +157,10 @@ class WordClaim:
         return own, its, place, int(differs)
 
     def _check_closed(self, entries: list[Any]) -> None:
-        """By induction on the length, each word of the scope leads to an entry whose length is at most its own."""
+        """Check that the set of states holds the start, and the successors of its entries.
+
+        By induction on the length, each word of the scope then leads to an entry whose length is at most its own.
+        """
         afford(len(entries) * len(self._alphabet) * self._model.work, "the set of states")
         (task, model, domain), lengths = self._machines, dict[Joint, int]()
         for entry in entries:

@@ -69,7 +69,7 @@ class LogicDomain(Task):
 
     @cached_property
     def levels(self) -> tuple[str, ...]:
-        """RP by depth. The last level also holds the deeper problems, which are too rare to draw on their own."""
+        """A level for each depth of the recipe ``rp``. The last also holds the deeper problems, which are rare."""
         deepest = self._deepest_level("rp")
         more = "+" if deepest < self.limits.deepest else ""
         return (*(f"depth-{depth}" for depth in range(deepest)), f"depth-{deepest}{more}")
@@ -78,6 +78,14 @@ class LogicDomain(Task):
         return self._solved(inputs).labels
 
     def depths(self, inputs: Inputs) -> NDArray[np.int64]:
+        """Find how many rounds of firing all rules at once add a fact, before the query is proved or nothing follows.
+
+        Args:
+            inputs: A batch of problems.
+
+        Returns:
+            The depth of each problem.
+        """
         return self._solved(inputs).depths
 
     def examples(self, inputs: Inputs) -> TracedExamples:
@@ -93,7 +101,7 @@ class LogicDomain(Task):
         return f"is outside the domain, which is {self.domain}"
 
     def adopt(self, rows: Rows) -> Rows:
-        """Those of the problems that the domain holds, as it writes them."""
+        """Keep the problems that the domain holds, written as the domain writes them."""
         return rows[self.contains(rows)]
 
     def _within_limits(self, solved: Solved) -> Mask:
@@ -132,7 +140,7 @@ class LogicDomain(Task):
         return rows
 
     def _deepest_level(self, recipe: str) -> int:
-        """Found on a fixed sample, which proves that every level can be drawn with either label, and soon."""
+        """The greatest depth that gets a level. A fixed sample shows that each level can be drawn in little time."""
         if recipe not in self._deepest:
             solved = self._solved(self._draw(np.random.default_rng(0), recipe, np.zeros(_PILOT, np.int64), 0))
             groups = [solved.depths[solved.labels == label] for label in (0, 1)] if self.balance else [solved.depths]
@@ -143,7 +151,14 @@ class LogicDomain(Task):
         return self._deepest[recipe]
 
     def problem(self, single_input: NDArray[Any]) -> Problem:
-        """One input, in words."""
+        """Turn one input into a problem in words.
+
+        Args:
+            single_input: One row of tokens, not a batch.
+
+        Returns:
+            The ``Problem``.
+        """
         self._solved(single_input[None])
         return Problem.from_tokens(self.vocabulary.decode(single_input))
 
@@ -159,7 +174,7 @@ class LogicDomain(Task):
         return [traces_of(hypothesis, probe, self.problem(probe[0]))]
 
     def mistakes(self, hypothesis: Hypothesis, examples: Examples) -> Mask:
-        """A model that gives no answer is wrong, whatever the label."""
+        """For each example, whether the hypothesis is wrong. A missing answer is wrong, whatever the label."""
         if not isinstance(hypothesis, Answerer):
             return super().mistakes(hypothesis, examples)
         hypothesis.check_vocabulary(self.vocabulary)

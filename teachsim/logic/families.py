@@ -27,7 +27,7 @@ def _any_rule(random: Random, words: Sequence[str]) -> Rule:
 
 
 def _finished(random: Random, rules: list[Rule], facts: list[str], query: str, words: list[str], most: int) -> Problem:
-    """Half of the problems get random rules among their own, and half lose the order in which they were built."""
+    """Make a problem from its parts. With chance 1/2 each, the rules are reversed, added to, and shuffled."""
     rules = rules[:most] if random.random() < 0.5 else rules[:most][::-1]
     for _ in range(random.randint(0, most - len(rules)) if random.random() < 0.5 else 0):
         rules.insert(random.randint(0, len(rules)), _any_rule(random, words))
@@ -37,7 +37,7 @@ def _finished(random: Random, rules: list[Rule], facts: list[str], query: str, w
 
 
 def _chain(random: Random, words: list[str], limits: Limits) -> Problem:
-    """As long as the limits allow, or nearly. Half are broken at one link."""
+    """Draw a chain of rules that is about as long as the limits allow. Half of the chains are broken at one link."""
     longest = min(limits.deepest, len(words) - 1)
     length = max(random.randint(0, longest), random.randint(max(longest - 1, 0), longest))
     n_facts = random.randint(1, len(words) - length)
@@ -54,7 +54,7 @@ def _chain(random: Random, words: list[str], limits: Limits) -> Problem:
 
 
 def _cycle(random: Random, words: list[str], limits: Limits) -> Problem:
-    """A ring of rules. Half have a way in from the facts."""
+    """Draw a ring of rules. In half of the problems, the facts lead into the ring."""
     length = random.randint(2, max(2, min(len(words), limits.max_rules)))
     ring, facts = words[:length], _some(random, words[length:], 1, len(words))
     rules = [_rule(random, ring[at], ring[at - 1], facts if random.random() < 0.3 else ()) for at in range(length)]
@@ -85,7 +85,7 @@ def _distractors(random: Random, words: list[str], limits: Limits) -> Problem:
 
 
 def _reordered(random: Random, problem: Problem) -> Problem:
-    """Sorted by head, by length, or by when the body becomes known; forwards or backwards."""
+    """Sort a problem's rules by head, by length, or by when the body becomes known; forwards or backwards."""
     known = list(dict.fromkeys(word for word in problem.solve().trace.split() if word in problem.predicates))
     keys: list[Callable[[Rule], str | int]] = [
         lambda rule: rule.head,
@@ -120,6 +120,6 @@ def problems_in(task: LogicDomain, rows: Rows) -> list[Problem]:
 
 
 def rows_of(task: LogicDomain, problems: Sequence[Problem]) -> Rows:
-    """Those that are in the domain."""
+    """Encode the problems as rows of tokens, and drop the ones that are outside the task's domain."""
     sequences = [tokens for problem in problems if len(tokens := problem.tokens()) <= task.width]
     return task.adopt(task.vocabulary.encode(sequences, task.width))

@@ -9,7 +9,7 @@ from teachsim.logic.vocabulary import Rows
 
 
 def traces_of(hypothesis: Hypothesis, prompt: Rows, problem: Problem) -> Lines:
-    """``prompt`` is a batch that holds the problem alone."""
+    """Show a problem with its right trace and the model's. ``prompt`` is a batch that holds only that problem."""
     lines = [("Problem", str(problem)), ("The solver's trace", problem.solve().trace)]
     if isinstance(hypothesis, TraceModel):
         written = hypothesis.vocabulary.decode(hypothesis.write(prompt)[0])

@@ -32,11 +32,14 @@ _as_fractions: Callable[[Array], Array] = np.frompyfunc(Fraction, 1, 1)
 
 
 class NotDense(InputError):
-    """The model is more than dense layers and ReLUs. The message names the part that is."""
+    """The model does something other than dense layers and ReLUs. The message names that operation."""
 
 
 def model_from_layers(layers: list[tuple[Array, Array]]) -> Linear | ReluNetwork:
-    """From exact weights, inputs by outputs, and biases. Two logits predict as ``argmax`` does: a tie gives 0."""
+    """Build a hypothesis of one bit from exact weights, shaped inputs by outputs, and biases.
+
+    If the last layer has two logits, they predict as ``argmax`` does, so a tie gives 0.
+    """
     *hidden, (weights, bias) = layers
     if len(bias) == 2:
         # Every output is a multiple of 1 / scale, so this moves a tie below 0, and nothing else across it.
@@ -51,7 +54,7 @@ def _denominator(weights: Array, bias: Array) -> int:
 
 
 class DenseStack:
-    """Each method applies one operation to the values so far, which start as the input bits.
+    """The dense layers of a model so far. Each method applies one more operation to the values, at first the bits.
 
     Nothing is rounded, except the square root in a batch normalisation.
     """
@@ -129,13 +132,13 @@ class DenseStack:
         return numbers if numbers.dtype == object else numbers.astype(np.float64)
 
     def _row(self, constant: Array) -> Array:
-        """A constant that is the same for every input of a batch."""
+        """Broadcast a constant to one number for each value. Refuse one that varies within a batch."""
         if constant.size != 1 and not (constant.size == constant.shape[-1] == self.width):
             raise NotDense(f"a constant of shape {constant.shape} meets {self.width} values")
         return np.broadcast_to(self._checked(constant).ravel(), self.width)
 
     def model(self, space: Space) -> Dense:
-        """One logit or two for one bit, and a logit for each of several bits."""
+        """Build the hypothesis. The stack must end in one or two logits for one bit, or in one for each of several."""
         if self._weights is None and not self._bias.any():
             raise NotDense("it does not end in a dense layer")
         *hidden, (weights, bias) = layers = [*self._layers, self._pending()]
@@ -171,7 +174,10 @@ class DenseStack:
         return values, sizes
 
     def confirm(self, inputs: Array, own: Array, precision: float) -> None:
-        """Raise ``NotDense`` unless the model's own outputs are these up to its rounding. Integers are its labels."""
+        """Raise ``NotDense`` unless ``own``, the model's real outputs, agree with this stack up to rounding.
+
+        If ``own`` holds integers, they are taken for labels.
+        """
         if precision > np.finfo(np.float32).eps:
             raise NotDense("it computes in fewer than 32 bits, and so strays far from its weights' real values")
         logits, sizes = self.logits(inputs)

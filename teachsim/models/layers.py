@@ -110,7 +110,7 @@ def _shared_weights(layers: list[Layer]) -> Iterator[str]:
 
 
 def _natural(name: str) -> list[Any]:
-    """So that 2 comes before 10."""
+    """A sort key that compares the numbers in a name by value, so that 2 comes before 10."""
     return [
         (len(part.lstrip("0")), part.lstrip("0")) if at % 2 else part
         for at, part in enumerate(re.split(r"(\d+)", name))
@@ -164,7 +164,10 @@ def _by_name(tensors: Tensors) -> list[Layer]:
 
 
 def _by_position(tensors: Tensors) -> list[Layer]:
-    """Each bias follows its matrix, or comes before it as in JAX's leaves, or all come last as in scikit-learn."""
+    """Pair matrices with biases by their order alone.
+
+    Each bias may follow its matrix, or come before it as in JAX's leaves, or all may come last as in scikit-learn.
+    """
     for name, array in tensors.items():
         if array.ndim > 2 or array.size == 0 or array.shape == (1, 1):  # that could be a layer or a bias
             raise _unexplained(name, array)
@@ -182,9 +185,10 @@ def _by_position(tensors: Tensors) -> list[Layer]:
 
 
 def _check_activations(layers: list[Layer]) -> None:
-    """A Sequential numbers its activations too, so layers with consecutive numbers have none between them.
+    """Refuse two layers of a ``Sequential`` that have no activation between them.
 
-    A ModuleList of layers has a name, and no gaps at all.
+    A ``Sequential`` numbers its activations too, so such layers have consecutive numbers. A named container whose
+    numbers are all consecutive is taken for a ``ModuleList``, and is allowed.
     """
     places: dict[str, list[tuple[int, str]]] = {}
     for layer in layers:

@@ -102,7 +102,7 @@ def read_json(source: Source, interpret: Callable[[Any], T]) -> T:
 
 
 def _integer(text: str) -> int | str:
-    """Python refuses to convert very long digits, so those are left to the checks on numbers in strings."""
+    """Parse a JSON integer. A very long one, which Python would refuse, stays text and is checked later."""
     return int(text) if len(text) < 100 else text
 
 
@@ -236,7 +236,7 @@ def _misshapen(weights: NDArray[Any], wanted: str) -> str:
 
 
 def _numbers(values: Any, place: str) -> list[Any]:
-    """One number is a list of one. Floats stay floats, which a network handles faster than fractions."""
+    """Read a list of numbers, or a single one. Floats stay floats, which a network handles faster than fractions."""
     values = _plain(values)
     return [
         value if isinstance(value, float) and math.isfinite(value) else _number(value, f"{place} {index}")

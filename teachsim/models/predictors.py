@@ -89,7 +89,7 @@ class Outputs(NamedInputs):
         if np.isnan(values).any():
             raise InputError("the model gives NaN, which is no prediction")
         if self._outputs == "probabilities" and (outside := values[(values < 0) | (values > 1)]).size:
-            raise InputError(f"the model gives {outside[0]:.6g}, which is no probability")
+            raise InputError(f"the model gives {outside[0]:.6g}, which is not a probability")
         if values.shape[1] > 1 and not isinstance(space, Bits):  # logits or probabilities, it is their argmax
             return space.outputs(
                 np.take(space.values if isinstance(space, Classes) else (0, 1), values.argmax(axis=1)), count

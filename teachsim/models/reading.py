@@ -82,7 +82,7 @@ def task_in(file: TaskFile | Task, all_outputs: bool) -> Task:
 
 
 def whole_file(given: object) -> TaskFile | Task | None:
-    """The file of a task's spec or path, if it is one and chooses no output."""
+    """Open the file that a task's spec or path names. Return None if it names no file, or chooses an output."""
     if not isinstance(given, str | os.PathLike):
         return None
     if (spec := task_spec(given)).name != "file" or "output" in spec.options:
@@ -91,7 +91,7 @@ def whole_file(given: object) -> TaskFile | Task | None:
 
 
 def whole_model_file(given: object) -> TaskFile | Task | None:
-    """The same for a model, whose file may also hold weights."""
+    """Do as ``whole_file`` for a model, but return None for a file of weights or of MODEL JSON."""
     return None if isinstance(given, str | os.PathLike) and is_model_source(given) else whole_file(given)
 
 
@@ -120,7 +120,7 @@ def read_any(model: object, expected: Expected, seed: int = 0, outputs: str | No
 
 
 def is_function_of_bits(model: object) -> bool:
-    """Whether it takes a parameter for each bit, and not a batch."""
+    """Whether the model is a function with a parameter for each bit, instead of one for a batch."""
     takes_batches = isinstance(model, _DATA) or hasattr(model, "predict") or is_torch_module(model)
     return not takes_batches and len(bit_parameters(model)) > 1
 

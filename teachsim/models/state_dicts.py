@@ -46,7 +46,7 @@ def _is_matrix(key: object, value: object) -> bool:
 
 
 def without_masks(tensors: Tensors) -> Tensors:
-    """Pruning keeps ``weight_orig`` and ``weight_mask``, and the weight is their product."""
+    """Replace each pruned layer's ``weight_orig`` and ``weight_mask`` by their product, the weight."""
     plain = dict(tensors)
     for name in (name.removesuffix("_orig") for name in tensors if name.endswith("_orig")):
         if f"{name}_mask" in tensors and name not in tensors:

@@ -30,7 +30,10 @@ class ConformanceTests:
         self._all = self._needed(word for words in identifying for word in words)
 
     def _needed(self, suffixes: Iterable[Word]) -> list[Word]:
-        """The empty suffix checks a state's output. A Mealy label holds those of its prefixes, so they are dropped."""
+        """The suffixes to test: the given ones, and the empty suffix, which checks a state's own output.
+
+        For a Mealy machine, a prefix of another suffix is dropped, since the longer one's label includes its label.
+        """
         words = dict.fromkeys([(), *suffixes])
         covered = {word[:end] for word in words for end in range(len(word))} if self._machine.kind == "mealy" else ()
         return [word for word in words if word not in covered]

@@ -15,9 +15,9 @@ from teachsim.core.ranks import integer_dtype, random_ranks
 from teachsim.sequences.words import Word, Words
 
 MAX_COUNTING_WORK = 1 << 27
-"""States times symbols times lengths."""
+"""The limit on states times symbols times lengths."""
 MAX_COUNTED_BITS = 1 << 31
-"""In the counts of all states at all lengths together."""
+"""The most bits in the counts of all states at all lengths together."""
 MAX_SOLVED_STATES = 1500
 
 
@@ -90,7 +90,7 @@ class WordSet:
 
         n_states, n_symbols = self._transitions.shape
         if n_states > MAX_SOLVED_STATES:
-            raise Intractable(f"a chance over all lengths is solved for up to {MAX_SOLVED_STATES:,} states")
+            raise Intractable(f"a chance over all lengths can be computed only for up to {MAX_SOLVED_STATES:,} states")
         system = np.eye(n_states, dtype=np.int64) * n_symbols * stop.denominator
         np.subtract.at(system, (np.arange(n_states)[:, None], self._transitions), stop.denominator - stop.numerator)
         right = self._accepts[:, None] * n_symbols * stop.numerator

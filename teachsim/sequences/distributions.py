@@ -21,7 +21,7 @@ from teachsim.sequences.words import as_batch
 MAX_LENGTH = 100_000
 MAX_MEAN_LENGTH = 1000
 MAX_DRAWN_SYMBOLS = 1 << 25
-"""In one batch of words."""
+"""The most symbols in one batch of drawn words."""
 MEAN_LENGTH = 10
 DEFAULT = f"geometric:mean={MEAN_LENGTH}"
 STOP = Fraction(1, MEAN_LENGTH + 1)
@@ -54,7 +54,8 @@ class WordDistributions:
         if (spec := Spec.parse(text)).name not in self.names:
             if spec.name == "uniform":
                 raise InputError(
-                    "over all lengths there is no uniform word; give max_length, or use geometric or lengths"
+                    "infinitely many words cannot be drawn uniformly; give the task a max_length, "
+                    "or use the distribution geometric or lengths"
                 )
             raise unknown("distribution", text, (*self.names, *self.levels))
         draw = getattr(self, f"_{spec.name}")

@@ -16,7 +16,7 @@ from teachsim.sequences.words import Word, Words, as_batch
 MAX_COUNTED_LENGTH = 1000
 """A finite domain is counted exactly, and its counts have digits in proportion to its greatest length."""
 MAX_ENUMERATED = 1 << 28
-"""Words times their greatest length."""
+"""A domain is listed only if its number of words, times their greatest length, is at most this."""
 _BLOCK = 4096
 
 
@@ -77,7 +77,7 @@ class WordDomain(Words):
         return super().of_length(length) if self._accepted is None else self._accepted.of_length(length)
 
     def random(self, lengths: NDArray[np.int64], rng: np.random.Generator) -> Inputs:
-        """A length that has no words stands for the next one that has, or else for the last."""
+        """Draw a word of each length. A length without words is replaced by the next with some, or else the last."""
         if self._accepted is None:
             return super().random(lengths, rng)
         available, most = [], lengths.max(initial=0)

@@ -8,7 +8,7 @@ from teachsim.core.examples import Inputs
 from teachsim.sequences.words import Word, Words, as_batch
 
 _MOST_CUTS = 64
-"""Of one size. A long word is cut at only some places, until it has become short."""
+"""The most cuts of one size that are tried. So a long word is cut at only some places, until it is short."""
 
 
 def simpler(space: Words, word: Word) -> Iterator[Word]:

@@ -24,7 +24,7 @@ from teachsim.sequences.words import OutputWords, Words, as_batch
 Tokens = NDArray[np.int32]
 PAD, START, EQUALS, ASK, _FIRST_READ = range(5)
 STATE_BLANK, OUTPUT_BLANK = -2, -1
-"""In a form. Each is also the index of its row in ``WordTokens.choices``."""
+"""The two kinds of blank in a form. Each is also the index of its row in ``WordTokens.choices``."""
 
 
 class Forms(NamedTuple):
@@ -134,7 +134,7 @@ class WordTokens:
                 len(label) != len(word) or set(label) - outputs.keys() for word, label in zip(words, due, strict=True)
             ):
                 raise InputError(
-                    "it gives one of the task's known outputs for each symbol, which a label does not have"
+                    "it needs labels that have one of the task's known outputs for each symbol, and got another"
                 )
             due = list(chain.from_iterable(due))
         forms = self.forms(words, context)

@@ -52,7 +52,7 @@ def test_logits_and_probabilities_are_never_guessed():
     assert teachsim.verify(TASK, lambda x: np.stack([0 * logits(x), logits(x)], 1), count=True).errors == 4  # the ties
     for model, outputs, message in (
         (probabilities, None, 'say outputs="logits"'),
-        (logits, "probabilities", "no probability"),
+        (logits, "probabilities", "not a probability"),
         (lambda x: logits(x) * np.nan, "logits", "NaN"),
         (lambda x: logits(x) >= 0, "logits", "labels and not logits"),
         (logits, "logit", "did you mean 'logits'"),

@@ -10,7 +10,7 @@ from teachsim.core.examples import Mask
 from teachsim.logic.vocabulary import Rows, lengths
 
 _PACKED_TOKENS = 1 << 14
-"""In one pass, on each device."""
+"""The packed tokens in one pass, on each device."""
 _SHORTEST_PACKED_ROW = 512
 
 

@@ -62,7 +62,7 @@ class Checkpoints:
         self._is_copy = self._has_saved = False
 
     def __deepcopy__(self, _: object) -> Self:
-        """A teacher tries examples on copies of a learner. Nothing would delete their files, so they write none."""
+        """Make a copy that writes no files. Teachers try examples on copies, whose files nothing would delete."""
         twin = copy(self)
         twin._on_disk, twin._is_copy, twin._has_saved = set(), True, False
         return twin

@@ -31,7 +31,7 @@ class _Writing(NamedTuple):
 
 
 class JaxEngine:
-    """Another shape could round in another way. So a row's shape depends on that row alone, never on its batch."""
+    """Runs a decoder with JAX. A row's padded shape depends on that row alone, since the shape affects rounding."""
 
     def __init__(self, model: Decoder, rows: int = 64) -> None:
         self._model, self._rows = model, rows

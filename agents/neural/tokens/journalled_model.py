@@ -21,7 +21,7 @@ _DECODING_VERSION = 1
 
 
 class JournalledModel(DecoderModel):
-    """It needs its weights only for a question that they were not asked before."""
+    """A decoder that answers from the journal, and needs its weights only for a question that is not in it."""
 
     def __init__(self, weights: ResumableWeights, vocabulary: Vocabulary, writes_traces: bool) -> None:
         self._weights, self.vocabulary, self.writes_traces = weights, vocabulary, writes_traces

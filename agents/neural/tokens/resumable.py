@@ -31,7 +31,7 @@ class _Stretch(NamedTuple):
     outputs: bytes
     end: Point
     digest: str
-    """Of the state at its end, according to the journal."""
+    """The digest of the state at the end of these steps, according to the journal."""
 
 
 class ResumableWeights:

@@ -31,7 +31,7 @@ from .cpu_gradient import cpu_gradient
 Model = Decoder | RecurrentNetwork
 Losses = Callable[[], NDArray[np.float32]]
 _ACCELERATOR_ROWS = 64
-"""In one pass, on each device."""
+"""The rows in one pass, on each device of an accelerator."""
 _AMPERE = 8
 """The first compute capability with bfloat16 products."""
 
@@ -54,8 +54,10 @@ class State(NamedTuple):
 
 
 class Trainer:
-    """A batch goes through the model in several passes, which waste little on padding. The gradient is the
-    whole batch's. No call waits for the device, so the next problems are made while it works.
+    """Takes gradient steps on batches of tokens.
+
+    A batch goes through the model in several passes, so that little is wasted on padding. The gradient is that of the
+    whole batch. No call waits for the device, so the next problems can be made while it works.
     """
 
     def __init__(self, recipe: Recipe, passes: Passes, dtype: str, head_size: int = 0) -> None:
@@ -74,7 +76,7 @@ class Trainer:
             _keep_freed_memory()
 
     def _sharding(self, *axes: str) -> NamedSharding:
-        """Devices cannot be copied, and learners are."""
+        """Build a sharding from the devices' ids. Devices cannot be copied, so a learner must not hold them."""
         ids, backend = self._devices
         devices = [device for device in jax.local_devices(backend=backend) if device.id in ids]
         return NamedSharding(Mesh(np.array(devices), ("problems",)), PartitionSpec(*axes))
@@ -190,7 +192,7 @@ def _attention_for(device: Any, dtype: str, head_size: int) -> Attention:
 
 @cache
 def _keep_freed_memory() -> None:
-    """By default glibc hands each step's buffers back to the system, and page faults take a third of the time."""
+    """Stop glibc from handing each step's buffers back to the system. The page faults took a third of the time."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, size in ((trim_threshold, 1 << 30), (top_pad, 64 << 20), (mmap_threshold, 32 << 20)):

@@ -16,7 +16,7 @@ from teachsim.cube.evidence.source_forms import Source, bit_strings, source_form
 from teachsim.cube.evidence.tree import tree_of_subcubes
 
 _ENUMERATED_FIRST = 12
-"""Inputs. Up to here, trying a network on each is as quick as bounding it."""
+"""Up to this many input bits, trying a network on every input is as quick as bounding it."""
 
 
 class Output(NamedTuple):

@@ -48,7 +48,7 @@ def bit_strings(inputs: Bits) -> list[str]:
 
 
 def _stated_form(function: Source, names: Sequence[str], side: str) -> dict[str, Any] | None:
-    """None stands for a formula, which is traced."""
+    """The function as a claim states it. For a formula the result is None, and the caller spells it out."""
     if isinstance(function, Linear | ReluNetwork):
         return function.to_json()
     if isinstance(function, Ones):
@@ -126,7 +126,7 @@ class _Speller:
         return "^" if self._gates[abs(literal)][0] == "xor" else "&" if literal > 0 else "|"
 
     def _operands(self, literal: int, operator: str) -> Iterator[int]:
-        """Those of an unnamed gate with the same operator join in. The operands of a XOR are never negated."""
+        """The operands of a gate. An unnamed operand with the same operator is replaced by its own operands."""
         for operand in self._gates[abs(literal)][1:]:
             operand = -operand if operator == "|" else operand
             if abs(operand) not in self._names and self._operator(operand) == operator:

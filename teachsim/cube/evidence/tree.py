@@ -4,7 +4,7 @@ from teachsim.checker.reading import Rejected, afford
 from teachsim.checker.subcubes import Subcubes
 
 _FOLLOWED = 64
-"""Subcubes of each depth that the estimate follows."""
+"""How many subcubes of each depth the estimate follows."""
 
 
 def tree_of_subcubes(subcubes: Subcubes, work: int) -> str:

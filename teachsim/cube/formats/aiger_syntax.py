@@ -28,7 +28,7 @@ class Graph:
 
     inputs: dict[int, None] = field(default_factory=dict)
     outputs: list[tuple[int, int]] = field(default_factory=list)
-    """Each one's literal and line."""
+    """For each output, its literal and its line."""
     gates: dict[int, tuple[int, int, int]] = field(default_factory=dict)
     """For a variable, the two literals that it reads, and its line."""
     names: dict[str, dict[int, str]] = field(default_factory=lambda: {"i": {}, "o": {}})
@@ -40,7 +40,7 @@ class Graph:
         return self._filled_names("o", len(self.outputs))
 
     def _filled_names(self, kind: str, count: int) -> tuple[str, ...]:
-        """Empty if the file names none of this kind."""
+        """The names of the inputs or outputs, with defaults for the gaps. It is empty if the file names none."""
         given = self.names[kind]
         return tuple(given.get(index, f"{kind}{index}") for index in range(count)) if given else ()
 

@@ -19,12 +19,12 @@ and binary ones before all that decode text. Bare digits and CSV come last: othe
 
 
 def read_functions(path: str | os.PathLike[str], inputs: int | None = None) -> FunctionFile:
-    """``inputs`` is the number of input columns of a CSV table."""
+    """Read a file of Boolean functions. ``inputs`` is the number of input columns of a CSV table."""
     return functions_in(Source.open(path), inputs)
 
 
 def functions_in(source: Source, inputs: int | None = None, other_formats: tuple[str, ...] = ()) -> FunctionFile:
-    """``other_formats`` are those of other domains, for the message about a file of no known format."""
+    """Parse a file of Boolean functions. The error for an unknown format also lists ``other_formats``."""
     reader = reader_of(source, other_formats)
     if reader is CsvFile:
         return CsvFile(source, inputs)

@@ -16,7 +16,7 @@ from teachsim.files.source import Source, excerpt
 
 MAX_CLAUSES = 1 << 20
 _ORDERING_WORK = 1 << 28
-"""Pairs of literals that share a clause. With more, reordering takes minutes."""
+"""The most pairs of literals that share a clause for which inputs are reordered. With more, that takes minutes."""
 _HEADER = re.compile(r"p\s+cnf\s+([0-9]{1,18})\s+([0-9]{1,18})", re.IGNORECASE)
 _LITERAL = re.compile(r"[-+]?[0-9]{1,18}")
 _PROJECTION = r"c\s+(?:ind|p\s+show)((?:\s++[0-9]++)++)$"
@@ -52,7 +52,7 @@ class DimacsFile(FunctionFile):
         number, header = next(lines, (0, ""))
         self._n_inputs, promised = self._sizes(header, number)
         self._clauses: list[Gate] = []
-        """Each as the gate that is true where the clause is broken."""
+        """For each clause, the gate that is true where the clause is broken."""
         wires: list[int] = []
         open_lines: list[int] = []  # those that end in the middle of a clause
         for number, line in lines:
@@ -99,7 +99,10 @@ class DimacsFile(FunctionFile):
             raise self.source.error(message, self._projection_line)
 
     def _missing_clauses(self, promised: int, open_lines: list[int], last_line: int) -> InputError:
-        """A clause may wrap, so a line's end is blamed only if closing each one gives the header's count."""
+        """Build the error for a file with fewer clauses than its header promises.
+
+        A clause may span lines. So missing 0s are blamed alone only if adding them would give the header's count.
+        """
         found = len(self._clauses)
         if found + len(open_lines) == promised and open_lines == [last_line]:
             return self.source.error("the last clause lacks its closing 0; add it if the file is whole", last_line)

@@ -41,7 +41,7 @@ class Netlist:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.inputs: dict[Signal, int] = {}
-        """The line of each."""
+        """For each input, the line that declares it."""
         self.outputs: list[Output] = []
         self.nodes: dict[Signal, Node] = {}
         self._n_gates = self._n_gate_inputs = 0

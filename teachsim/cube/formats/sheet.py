@@ -19,7 +19,7 @@ _ROW_NUMBERS = re.compile(r"|#|index|id|row|no\.?|minterm|unnamed: 0", re.IGNORE
 
 
 def find_delimiter(source: Source) -> str | None:
-    """The one under which the first rows hold the most truth values, and the least else."""
+    """Find the delimiter that splits the first rows into the most truth values and the fewest other cells."""
 
     def first_codes(delimiter: str) -> list[int]:
         rows = list(itertools.islice(csv_rows(source, delimiter), MAX_TOP_ROWS if delimiter in source.text else 0))

@@ -55,7 +55,10 @@ class Columns:
             self.flags = flags
 
     def _is_label(self, name: str) -> bool:
-        """The y of x,y,z and the f of e,f,g are none, unless a column such as y_pred refers to them."""
+        """Whether a column's name marks the label.
+
+        The y of x,y,z and the f of e,f,g do not, unless another column, such as y_pred, refers to them.
+        """
         if name in ("f", "y") and not any(other.startswith(f"{name}_") for other in self._names):
             return chr(ord(name) - 1) not in self._names
         return ONLY_OUTPUT.fullmatch(name) is not None
@@ -65,7 +68,11 @@ class Columns:
         return bool(_FLAG.fullmatch(name) or _PREDICTION.fullmatch(name)) and not ANY_OUTPUT.fullmatch(name)
 
     def _is_note(self, place: int, output_is_known: bool) -> bool:
-        """Text that no name explains could be the labels, or damage. So it takes more to set that aside."""
+        """Whether a column holds notes, and can be set aside.
+
+        Text under an unfamiliar name could also be the labels, or damage. So such a column is set aside only if the
+        output is known to be elsewhere, or the column is an unnamed index.
+        """
         name, codes = self._names[place], self._sheet.codes[:, place]
         if ANY_OUTPUT.fullmatch(name):
             return False
@@ -113,7 +120,11 @@ class Columns:
         return outputs
 
     def _inferred(self, places: list[int]) -> list[int]:
-        """The last column is the output, unless fewer columns already tell all rows apart, and are nearly full."""
+        """Guess the output columns from the values alone.
+
+        The last column is the only output, unless fewer columns already tell all rows apart and list most of their
+        possible inputs.
+        """
         rows = np.unique(self._sheet.bits(places), axis=0)
         ends = itertools.accumulate(map(self._sheet.width, places[:-2]))
         widths = [end for end in ends if end <= len(rows).bit_length()]

@@ -20,7 +20,7 @@ _BITS = re.compile(r'[01][01\s,;|"-]*')
 
 
 def is_comment(cells: list[str]) -> bool:
-    """A spreadsheet's error, such as #REF!, is none."""
+    """Whether a row is a comment. A spreadsheet's error value, such as #REF!, does not begin one."""
     return cells[0].startswith("# ")
 
 
@@ -83,7 +83,7 @@ def _is_ruler(cells: list[str]) -> bool:
 
 
 def _is_commented_out(cells: list[str]) -> bool:
-    """A row of values with a # before it."""
+    """Whether a row is a row of values with a # before it."""
     bare = [cells[0].removeprefix("# "), *cells[1:]]
     return is_comment(cells) and _count_values(bare) > 0 and is_data(bare)
 
@@ -106,7 +106,7 @@ def _column_numbers(cells: list[str]) -> tuple[list[int], list[str]]:
 
 
 def _is_numbered_header(cells: list[str]) -> bool:
-    """Such as 0,1,2 or 8,4,2,1,f. The first number decides nothing, since it could be a row's."""
+    """Whether a row is a header such as 0,1,2 or 8,4,2,1,f. Its first number is ignored, as it could number a row."""
     return max(_column_numbers(cells)[0][1:], default=0) > 1
 
 
@@ -121,7 +121,7 @@ def _shares_bit_strings(cells: list[str], below: list[Row]) -> bool:
 
 
 def _holds_names(cells: list[str], below: list[Row]) -> bool:
-    """Such as x,y,f or a,t,f or 10,11, whose letters or bit strings are unlike the values below."""
+    """Whether a row such as x,y,f or 10,11 holds names, because its cells are unlike the values below."""
     if _count_values(cells):
         return False
     codes, used = list(map(code, cells)), _letters_in(below)
@@ -134,7 +134,7 @@ def _holds_names(cells: list[str], below: list[Row]) -> bool:
 
 
 def _is_numbered_header_of(cells: list[str], values: list[Row]) -> bool:
-    """Such as 0,1,label or 2,1,0,f, which only the rows below tell from values."""
+    """Whether a row is a header such as 0,1,label or 2,1,0,f, which only the rows below can tell from values."""
     names = _column_numbers(cells)[1]
     if not names or _letters_in(values) or not all(ANY_OUTPUT.fullmatch(name.lower()) for name in names):
         return False
@@ -142,7 +142,7 @@ def _is_numbered_header_of(cells: list[str], values: list[Row]) -> bool:
 
 
 def _is_damaged_row(cells: list[str], values: list[Row], follows_header: bool) -> bool:
-    """A damaged first row must not pass for the header."""
+    """Whether a row above the values is a damaged row of values, which must not pass for the header."""
     if is_comment(cells):
         return False
     if follows_header and all(_NUMBER.fullmatch(cell) for cell in cells if cell):

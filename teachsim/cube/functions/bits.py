@@ -46,7 +46,7 @@ def random_bits(n: int, n_inputs: int, rng: np.random.Generator) -> Bits:
 
 
 def checked_batch(inputs: object, n_inputs: int) -> Bits:
-    """What a hypothesis is asked about, uncopied. Exact arithmetic and rounding bounds hold for bits only."""
+    """Check that the inputs are rows of bits, without copying them. Exact arithmetic and rounding bounds need that."""
     bits = np.asarray(inputs)
     if bits.ndim != 2 or bits.shape[1] != n_inputs:
         raise InputError(f"expected inputs of shape (n, {n_inputs}), but got {bits.shape}")

@@ -25,7 +25,7 @@ def input_wire(index: int, value: int = 1) -> int:
 
 
 class Circuit(Formula):
-    """As in AIGER, a wire is twice a node's number, plus 1 if it is negated.
+    """A circuit of AND and XOR gates. As in AIGER, a wire is twice a node's number, plus 1 if it is negated.
 
     Node 0 is false, the inputs follow, and then the gates, each of which reads only earlier nodes. Nothing here
     recurses, so a circuit may be of any depth.
@@ -88,7 +88,7 @@ class Circuit(Formula):
 
 
 def _xor(values: list[B], true: B) -> B:
-    """In pairs, since a chain would build a diagram for every prefix."""
+    """XOR the values in pairs, since a chain would build a diagram for every prefix."""
     while len(values) > 1:
         paired: list[Any] = list(map(operator.xor, values[::2], values[1::2]))
         values = paired + values[2 * len(paired) :]

@@ -32,7 +32,7 @@ class _Intervals:
 
 
 def halfspace_diagram(linear: Linear, order: Sequence[int]) -> Diagram:
-    """Depth first, so the work follows the size of the result and not the number of partial sums."""
+    """Build the diagram depth first, so that the work follows its size and not the number of partial sums."""
     weights = [linear.numerators[index] for index in order]
     reach = sum(map(abs, linear.numerators))
     known = [_Intervals() for _ in range(len(order) + 1)]

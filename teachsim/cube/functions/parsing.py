@@ -14,7 +14,7 @@ from teachsim.cube.functions.spelling import PLAIN_NAME
 
 MAX_FORMULA_LENGTH = 1 << 24
 MAX_FORMULA_DEPTH = 1 << 20
-"""Brackets, negations and operators that are open at once."""
+"""The most brackets, negations and operators that may be open at once."""
 
 # An accent may be a character of its own, as in text that macOS saves.
 _NAME_PATTERN = PLAIN_NAME.pattern.replace(r"\w*", r"[\w\u0300-\u036f]*")
@@ -48,10 +48,11 @@ class TypedFormula(Circuit, NamedInputs):
 
 
 def parse_formula(text: str, inputs: Sequence[str] | None = None) -> TypedFormula:
-    """Without ``inputs``, the names count in order of first appearance.
+    """Parse a formula. Without ``inputs``, its inputs are its names, in order of first appearance.
 
-    >>> parse_formula("(b & !a) | c").names
-    ('b', 'a', 'c')
+    Examples:
+        >>> parse_formula("(b & !a) | c").names
+        ('b', 'a', 'c')
     """
     if len(text) > MAX_FORMULA_LENGTH:
         raise InputError(f"the formula is longer than the limit of {MAX_FORMULA_LENGTH:,} characters")
@@ -77,7 +78,7 @@ def _composed(name: str) -> str:
 
 
 def _names_in(text: str) -> list[str]:
-    """Up to one more than the limit."""
+    """The different names in a formula, in order. The search stops as soon as they are too many."""
     names: dict[str, str] = {}
     for kind, word, _ in _tokens(text, _WORD):
         if kind == _NAME:

@@ -12,7 +12,7 @@ KEYWORDS = frozenset({"and", "or", "not", "xor", "true", "false"})
 
 
 def spell_name(name: str) -> str:
-    """Any other name than a plain one goes in double quotes, with JSON's escapes."""
+    """Write an input's name for a formula. Unless it is a plain word, it goes in double quotes, as in JSON."""
     plain = PLAIN_NAME.fullmatch(name) and name.lower() not in KEYWORDS
     return name if plain else json.dumps(name, ensure_ascii=False)
 

@@ -21,9 +21,9 @@ def comparator(m: int = 4, strict: bool = False, levels: Literal["bands", "carry
     Args:
         m: The number of bits in each of the two numbers.
         strict: Whether equal numbers have the label 0.
-        levels: ``bands`` divides the inputs by their distance from the boundary. ``carry`` adds harder levels:
-            ``equal`` for equal numbers, and ``carry-k`` for numbers that differ by 1, have the other label, and whose
-            increment carries through k bits.
+        levels: ``bands`` divides the inputs by their distance from the boundary. ``carry`` adds harder levels on the
+            boundary itself. Its level ``equal`` holds the equal numbers. Its level ``carry-k`` holds the numbers just
+            across the boundary, for which adding 1 to the smaller carries through k bits.
     """
     as_count(m, "m", 1, MAX_INPUTS // 2)
     places = [1 << bit for bit in reversed(range(m))]

@@ -61,11 +61,11 @@ class ListedTask(CubeTask):
         return super().as_output()._replace(target=Ones(inputs[labels == 1]), domain=Ones(inputs))
 
     def check_counterexamples(self, order: str, learner_offers: frozenset[str]) -> None:
-        """The rows can always be enumerated."""
+        """Refuse nothing, since the rows can always be enumerated."""
 
 
 class _RowEnumeration(ListEnumeration):
-    """It reads the labels from the list, which is faster than looking each one up."""
+    """An enumeration that reads the labels from the list, which is faster than looking each one up."""
 
     task: ListedTask
 

@@ -31,7 +31,7 @@ from teachsim.cube.tasks.matching import as_given
 from teachsim.cube.tasks.task import CubeTask
 
 _KERNELS_FROM = 13
-"""Inputs. Below this, one call for all outputs is faster than a fast path for each."""
+"""With fewer input bits than this, one call for all outputs is faster than a fast path for each."""
 
 
 class SeveralOutputs(BitInputs):
@@ -69,7 +69,10 @@ class SeveralOutputs(BitInputs):
 
     @cached_property
     def _with_levels(self) -> CubeTask:
-        """The same, with a level for each output where it is 1, the rarest last, after one where none is."""
+        """The task ``_whole``, with levels: first the inputs where no output is 1, then those where each output is.
+
+        The outputs' levels come in the order of their size, the rarest last.
+        """
         whole, bit_names = self._whole.structure, self.output_space.bit_names
         ones = [_ones(part) for part in self.parts]
         regions = {f"output-{name}".replace(":", "-"): region for name, region in zip(bit_names, ones, strict=True)}
@@ -136,7 +139,9 @@ class SeveralOutputs(BitInputs):
         if self.n_inputs <= ENUMERATION_LIMIT or isinstance(self._whole, ListedTask):
             return
         if order == "random" and "formula" not in learner_offers:
-            raise Intractable(f"past {ENUMERATION_LIMIT} inputs, random errors of several outputs need formulas")
+            raise Intractable(
+                f"past {ENUMERATION_LIMIT} inputs, random errors of several outputs can be drawn only for formulas"
+            )
         for part in self.parts:
             part.check_counterexamples(order, learner_offers)
 
@@ -176,7 +181,7 @@ class SeveralOutputs(BitInputs):
         return [part.as_output()._replace(name=name) for part, name in named]
 
     def describe(self) -> dict[str, Any]:
-        """Counts are for each output. One that is out of reach is None."""
+        """Give facts about the task. The counts are lists with an entry for each output, which is None if unknown."""
         counts = [part.known_counts() for part in self.parts]
         outputs: dict[str, Any] = {"outputs": len(self.parts), "output_names": list(self.output_space.bit_names)}
         if isinstance(self.output_space, Classes):

@@ -8,7 +8,7 @@ from teachsim.cube.tasks.task import CubeTask
 
 
 def small_tasks() -> dict[str, object]:
-    """Each under words that say what is special about it. Most have 4 inputs, so a network compiles for few shapes."""
+    """The tasks, keyed by what is special about each. Most have 4 inputs, so a network compiles for few shapes."""
     # Both ends of the cube are don't-cares, since those are the inputs that a piece is likely to make up.
     with_dont_cares = CubeTask(Linear([2, 1, -2, -1], -1), domain=lambda x: x[:, 0] ^ x[:, 3])
     other_output = CubeTask(Linear([1, 1, 1, 1], -2), domain=lambda x: x[:, 1] ^ x[:, 2])

@@ -14,7 +14,7 @@ from teachsim.logic.vocabulary import KEYWORDS, check_predicate
 
 MAX_RULES = 10_000
 MAX_PREDICATES = 1_000
-"""In a problem, and in one list with its repeats. Each step lists every fact, so a trace grows with the square."""
+"""The most predicates in a problem, or in one list with its repeats. A trace grows with the square of this."""
 MAX_WORD_LENGTH = 64
 
 KEYWORD_OF = {keyword.lower(): keyword for keyword in KEYWORDS}

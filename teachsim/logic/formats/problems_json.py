@@ -13,7 +13,7 @@ from teachsim.logic.formats.problem_entries import Draft, Entry, entry_with_trac
 from teachsim.logic.problem import Problem
 
 MAX_NESTING = 16
-"""Of JSON's brackets. A list of problems needs 5."""
+"""The deepest nesting of JSON's brackets. A list of problems needs 5."""
 
 _LABELS = {**ANSWERS, "0": 0, "1": 1, "false": 0, "true": 1}
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|([\[{])|([\]}])')

@@ -21,7 +21,7 @@ class TypedProblems:
     def __init__(self, source: Source) -> None:
         self._source, self._text = source, source.text
         self._start = self._end = 0
-        """Of the last token taken."""
+        """Where the last token that was taken starts and ends."""
 
     def entries(self) -> Iterator[Entry]:
         line, counted = 1, 0

@@ -20,7 +20,7 @@ _CHEAP_TO_COUNT = 1 << 16
 
 
 class ProblemEnumeration(Enumeration):
-    """No block is tried twice. The errors that it finds are where ``search`` looks first, for the next model."""
+    """Tries a model on every problem, in blocks. The errors found are where the next model's search starts."""
 
     task: LogicDomain
 
@@ -51,7 +51,7 @@ class ProblemEnumeration(Enumeration):
         return self.task.input_space.empty()
 
     def random(self, n: int, rng: np.random.Generator) -> Rows:
-        """The first errors among draws without replacement are uniform among the errors."""
+        """Draw problems without replacement, and keep the first errors, which are uniform among all errors."""
         ranks, errors, size = rng.choice(self._size, self._size // 16, replace=False), [], max(n, 16)
         while len(ranks):
             rows, ranks, size = self._rows_at(ranks[:size]), ranks[size:], min(2 * size, BLOCK)
@@ -61,7 +61,7 @@ class ProblemEnumeration(Enumeration):
         return super().random(n, rng)
 
     def audit(self, examples: Examples) -> None:
-        """The proof takes two shortcuts: labels come from compiled code, and most answers are not decoded."""
+        """Recheck the proof's two shortcuts: its labels come from compiled code, and it decodes few answers."""
         assert isinstance(examples, TracedExamples)
         spell, answers = self.task.format_input, predictions(self.hypothesis, examples.inputs)
         for row, label, trace, answer in zip(examples.inputs, examples.labels, examples.traces, answers, strict=True):

@@ -145,7 +145,7 @@ class SearchMethod(Method):
         return found[:n]
 
     def count(self) -> int:
-        raise Intractable("finite-logic has a domain on which they can")
+        raise Intractable("there are too many problems to try them all; the task finite-logic has few enough")
 
 
 class QuickSearch(SearchMethod):

@@ -2,6 +2,6 @@
 
 
 def small_tasks() -> dict[str, object]:
-    """Each under words that say what is special about it."""
+    """The tasks, keyed by what is special about each."""
     spec = "finite-logic:predicates=2,rules=1"
     return {f"task {spec!r}": spec}

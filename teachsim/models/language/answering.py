@@ -13,7 +13,7 @@ from teachsim.models.language.prompts import Prompter
 from teachsim.models.language.speakers import Reply, Speaker
 
 _SHOWN_CONTEXT, _SHOWN_ANSWER = 400, 200
-"""Characters, in a verdict."""
+"""The most characters of a context and of an answer that a verdict quotes."""
 
 
 class _Answer(NamedTuple):

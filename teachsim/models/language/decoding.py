@@ -19,7 +19,7 @@ from teachsim.models.language.network import Network, Prefix, Reading, Tokens, W
 from teachsim.models.language.speakers import Reply, Speaker
 
 CLOSE_CALL = 0.01
-"""In log-probability. A test holds the rounding of the shortcuts far below it."""
+"""A lead in log-probability below this is a close call. A test checks that the shortcuts round by far less."""
 _TOKENS_IN_A_BATCH = 8192
 
 
@@ -59,7 +59,7 @@ class NetworkSpeaker(Speaker):
 
     @cached_property
     def _ends_answers(self) -> bool:
-        """If one answer starts another, as 1 starts 1 0, it would always win unless its end were scored too."""
+        """Whether the end of an answer is scored too. Otherwise an answer such as "1" would always beat "1 0"."""
         if self.decoding.choices is None:
             return True
         bare = sorted(self.network.answer_tokens(choice, self.decoding.gap, False) for choice in self.decoding.choices)
@@ -95,7 +95,7 @@ class NetworkSpeaker(Speaker):
 
     @cached_property
     def _context_tokens(self) -> Tokens:
-        """Without the last, which may join the question's first."""
+        """The context's tokens but for the last, which the tokenizer may merge with the start of a question."""
         return self.network.prompt_tokens(self.context)[:-1] if self.context else ()
 
     @cached_property

@@ -40,7 +40,7 @@ def _stamps(folder: Path) -> Iterator[tuple[str, int]]:
 
 @lru_cache(maxsize=16)
 def _download(name: str) -> Path:
-    """Transformers would download by itself, but it also asks a web service to convert pickles."""
+    """Download a model from the hub. Transformers could do so, but it also asks a web service to convert pickles."""
     hub, errors = import_extra("huggingface_hub", "lm"), import_extra("huggingface_hub.errors", "lm")
     try:
         with nullcontext() if sys.stderr.isatty() else _quietly():
@@ -61,7 +61,7 @@ def _download(name: str) -> Path:
 
 @lru_cache(maxsize=1)
 def _load(name: str, folder: Path, device: str, stamps: object) -> Network:
-    """``stamps`` tells a folder's versions apart."""
+    """Load a model's folder. ``stamps`` only keys the cache, so that a changed folder is loaded again."""
     import torch
     import transformers
 
@@ -109,7 +109,7 @@ def _causal_kind(name: str, config: Any) -> Any:
 
 
 def _refuse_unsafe(name: str, folder: Path) -> None:
-    """Each of these files could lead Transformers to a pickle, or to code from elsewhere."""
+    """Refuse a folder with files that could lead Transformers to a pickle, or to code from elsewhere."""
     config = _read_json(name, folder / "config.json")
     files = [_WEIGHTS]
     if not (folder / _WEIGHTS).is_file() and (folder / _INDEX).is_file():
@@ -136,7 +136,7 @@ def _read_json(name: str, path: Path) -> dict[str, Any]:
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """No progress bars and no report on loading. What matters in that report becomes an error here."""
+    """Hide progress bars and the report on loading. The problems that matter in that report become errors instead."""
     from transformers import logging
 
     verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()

@@ -24,7 +24,7 @@ class Prefix(NamedTuple):
 
 
 class Network:
-    """It is shared by all trials of a process, so nothing changes it."""
+    """A loaded model and its tokenizer. All trials of a process share the object, so nothing may change it."""
 
     def __init__(self, name: str, model: Any, tokenizer: Any) -> None:
         self.name, self.model, self.tokenizer = name, model, tokenizer
@@ -42,7 +42,7 @@ class Network:
         return self
 
     def prompt_tokens(self, text: str) -> Tokens:
-        """Text that looks like a special token stays text."""
+        """Tokenize a prompt. Text that looks like a special token is treated as plain text."""
         tokens = tuple(self.tokenizer(text, split_special_tokens=True, verbose=False).input_ids)
         return tokens[:-1] if self.is_causal and tokens and tokens[-1] in self.end_tokens else tokens
 
@@ -60,7 +60,7 @@ class Network:
         return tuple(self.tokenizer(text, add_special_tokens=False, split_special_tokens=True).input_ids)
 
     def text(self, tokens: Sequence[int]) -> str:
-        """Special tokens within an answer stay in its text, where they make it unreadable."""
+        """Decode an answer. Special tokens inside it are kept, so that such an answer cannot be read as a valid one."""
         if not self.is_causal and tokens and tokens[0] == self.tokenizer.bos_token_id:
             tokens = tokens[1:]
         return str(self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False))
@@ -76,7 +76,11 @@ class Network:
         return torch.tensor(rows, dtype=torch.long, device=self.model.device)
 
     def prefix(self, weights: Weights, tokens: Tokens) -> Prefix | None:
-        """None where prompts can share no work: an encoder reads both ways, and a recurrent state may not resume."""
+        """Run the tokens that many prompts begin with, and keep their keys and values.
+
+        The result is None where prompts can share no work: an encoder reads in both directions, and the state of a
+        recurrent model may not be resumable.
+        """
         if not self.is_causal or not tokens or getattr(self.model, "_is_stateful", False):
             return None
         reading = Reading(self, weights, [tokens], caches=True)

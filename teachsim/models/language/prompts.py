@@ -51,7 +51,7 @@ class Prompter:
     outputs: Space
 
     def question(self, single_input: Any) -> str:
-        """It ends in no space, since a tokenizer joins that to the answer."""
+        """The question about one input. Spaces at its end are cut, since a tokenizer joins them to the answer."""
         return filled(self.form.template, self.form.fields(self.inputs, single_input)).rstrip(" ")
 
     def pairs(self, examples: Examples) -> list[tuple[str, str]]:
@@ -80,7 +80,7 @@ class Prompter:
         return [self.form.write(space, bits) for bits in itertools.product((0, 1), repeat=space.size)]
 
     def longest_answer(self) -> str | None:
-        """None where outputs have no longest text."""
+        """The longest text that an output can have, or None if there is no limit."""
         if isinstance(self.outputs, Bits):
             return self.form.write(self.outputs, np.ones(self.outputs.size, np.int8))
         return max(self.choices(), key=len) if self.outputs == BIT or isinstance(self.outputs, Classes) else None

@@ -10,7 +10,7 @@ TextFunction = Callable[[list[str]], Iterable[str | None]]
 
 
 class Reply(NamedTuple):
-    """A model's text. ``failure`` says why it is no answer, whatever it holds."""
+    """A model's text. If ``failure`` is set, the text does not count as an answer, and ``failure`` says why."""
 
     text: str
     failure: str | None = None

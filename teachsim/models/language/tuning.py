@@ -47,7 +47,7 @@ class Tuner:
         return steps > 0
 
     def weights(self) -> Weights:
-        """A copy, which later training leaves alone."""
+        """Copy the trained parameters, so that later training does not change them."""
         return {name: value.detach().clone() for name, value in self._trained.items()}
 
     def _losses(self, examples: list[tuple[Tokens, Tokens]]) -> Any:

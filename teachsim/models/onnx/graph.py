@@ -23,7 +23,7 @@ class Graph:
         self._makers = {name: node for node in graph.node for name in node.output}
 
     def dense_layers(self, n_inputs: int) -> DenseStack:
-        """Raises ``NotDense``, which names the first node that is no part of a dense layer."""
+        """Fold the graph into dense layers. Raises ``NotDense``, which names the first node that does not fit one."""
         stack = DenseStack(n_inputs)
         for node, place in self._chain():
             if node.domain not in ("", "ai.onnx", "ai.onnx.ml"):
@@ -69,7 +69,7 @@ class Graph:
         return chain[::-1]
 
     def _constant(self, name: str) -> Array | None:
-        """Exporters store a value once, and reach it through Identity, or Transpose for a matrix."""
+        """Find the constant behind a name. Exporters store a value once, and reach it by Identity or Transpose."""
         node = self._makers.get(name)
         if name in self._constants:
             return np.asarray(numpy_helper.to_array(self._constants[name]))

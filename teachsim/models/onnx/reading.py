@@ -26,7 +26,7 @@ _MOST_FIXED_ROWS = 1 << 16
 
 
 def is_onnx(source: Source) -> bool:
-    """A model begins with its version, and then another of its fields. No text begins with a backspace."""
+    """Whether the file is named or begins like ONNX. Its first byte, a backspace, begins no text file."""
     return source.suffix == ".onnx" or (source.data[:1] == b"\x08" and source.data[2:3] in (b"\x12", b"\x28", b"\x3a"))
 
 
@@ -56,7 +56,7 @@ def read_onnx(source: Source, space: Space | None, outputs: str | None) -> tuple
 
 
 def _output_space(model: Any, own: NDArray[Any], wanted: Space | None) -> Space:
-    """Columns could be classes or bits. A task says which, and so does a file that teachsim wrote."""
+    """Decide whether the output's columns are classes or bits, from the task or because teachsim wrote the file."""
     width, is_floats = own[:1].size, own.dtype.kind == "f"
     if wanted in (None, BIT) and width > 1 and model.producer_name == PRODUCER:
         return Bits(width)
@@ -72,7 +72,7 @@ def _meaning(model: Any, own: NDArray[Any], operations: list[str]) -> str:
     meaning = meaning_of_floats(own, operations)
     if meaning is None or (meaning == "logits" and model.producer_name == "skl2onnx"):  # which is a regressor, then
         raise InputError(
-            "its outputs may be no logits; say what they are with --outputs logits, probabilities or labels"
+            "its outputs may not be logits; say what they are with --outputs logits, probabilities or labels"
         )
     return meaning
 
@@ -82,7 +82,7 @@ def _loaded(source: Source) -> Any:
     try:
         model = onnx.load_model_from_string(source.data)
     except Exception:  # protobuf's own error says no more
-        raise InputError("this is no ONNX file, or it is damaged or cut short") from None
+        raise InputError("this is not an ONNX file, or it is damaged or cut short") from None
     if not model.graph.output:
         raise InputError("this ONNX file holds no graph with an output")
     room = MAX_FILE_BYTES

@@ -21,7 +21,7 @@ from teachsim.models.onnx.reading import PRODUCER
 from teachsim.models.reading import Expected, read_any
 
 _OPSET, _IR_VERSION = 17, 8
-"""Old enough for any runtime in use."""
+"""The versions of ONNX that files are written in, which are old enough for any runtime in use."""
 
 
 def save_onnx(model: object, path: str | os.PathLike[str]) -> None:

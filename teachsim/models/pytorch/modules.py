@@ -24,7 +24,7 @@ from teachsim.models.pytorch.tracing import Watch
 from teachsim.sequences.words import OutputWords, Words, as_batch
 
 _ROWS, _WORDS = 1024, 16
-"""PyTorch's rounding depends on the shape of a batch, so a module always gets this many."""
+"""The rows of bits, or the words, in every batch. They are fixed since PyTorch's rounding depends on the shape."""
 
 
 def learned_hypothesis(module: Any, space: Space, inputs: Space) -> Hypothesis:
@@ -110,7 +110,7 @@ def tokens_of(words: Any, space: Words, like: Any) -> Any:
 
 
 def by_length(words: Inputs) -> list[list[int]]:
-    """The places of the words of each length. A batch needs no padding then, so a module cannot be misled by any."""
+    """Group the words' places by length, so that no batch needs padding, which could mislead a module."""
     places = defaultdict(list)
     for place, word in enumerate(words):
         places[len(word)].append(place)
@@ -122,7 +122,7 @@ def _is_floats(value: Any) -> bool:
 
 
 def _copy_of(module: Any) -> Any:
-    """Pruning keeps a computed weight in the module, which ``deepcopy`` refuses unless it is told what to put there."""
+    """Deep-copy a module. Computed tensors, such as pruned weights, are cloned first, as ``deepcopy`` refuses them."""
     kept = (value for part in module.modules() for value in vars(part).values() if isinstance(value, torch.Tensor))
     return deepcopy(module, {id(tensor): tensor.detach().clone() for tensor in kept if not tensor.is_leaf})
 

@@ -31,7 +31,7 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
         self.stack, self._current, self._carriers = DenseStack(batch.shape[1]), batch, {id(batch): batch}
         self._obstacle: NotDense | None = None
         self.last_operations: list[str] = []
-        """Those since the last product with weights, which show what the outputs mean."""
+        """The operations since the last product with weights, which show what the outputs mean."""
 
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
@@ -93,14 +93,14 @@ class Watch(TorchFunctionMode):  # type: ignore[misc]
             raise NotDense(f"it uses {name}")
 
     def layers_behind(self, output: Any) -> DenseStack:
-        """Raises ``NotDense`` unless the module's output came from dense layers and ReLUs alone."""
+        """The dense layers that computed the module's output. Raises ``NotDense`` if anything else took part."""
         if self._obstacle is not None or output is not self._current:
             raise self._obstacle or NotDense("its output is computed out of sight, as in a compiled module")
         return self.stack
 
 
 def _keeps_order(name: str, args: list[Any], before: Any, result: Any) -> bool:
-    """An index keeps the order only if it takes the one column that there is, as ``[:, 0]`` does."""
+    """Whether a reshaping keeps all values in order. Indexing does only if it takes the sole column, as ``[:, 0]``."""
     takes_column = before.shape[1:] == (1,) and args[1:] in ([(slice(None), 0)], [(..., 0)], [(slice(None), -1)])
     return bool(result.numel() == before.numel() and (name != "getitem" or takes_column))
 

@@ -32,7 +32,7 @@ class Layout(NamedTuple):
     label: int
     header: Row | None
     first_line: int
-    """Titles stand above it."""
+    """The table's first line. Any lines above it are titles."""
 
 
 def _value(cell: str) -> int | None:
@@ -46,7 +46,7 @@ def _is_bit(cell: str) -> bool:
 
 
 def _rows(source: Source, delimiter: str) -> Iterator[Row]:
-    """Without comments. A row that has a label is none, since # may be a symbol."""
+    """The rows, without comments. A row that begins with # and has a label is kept, since # may be a symbol."""
     return (row for row in csv_rows(source, delimiter) if any(row[1][1:]) or not row[1][0].startswith("#"))
 
 
@@ -56,7 +56,10 @@ def _place(names: list[str], pattern: re.Pattern[str]) -> int | None:
 
 
 def _is_header(row: Row, label: int, rows: list[Row]) -> bool:
-    """A name such as f or accepted is a truth value too. It is taken for one if other labels are spelled like it."""
+    """Whether a row is the header, judged by its cell in the column of labels.
+
+    A name such as f or accepted is also a truth value. It is taken for a value if other labels are spelled like it.
+    """
     name = row[1][label] if label < len(row[1]) else ""
     if not _is_bit(name) or not _LABEL_NAME.fullmatch(name.lower()):
         return name[:1].isalpha() and not _is_bit(name)
@@ -113,7 +116,7 @@ class CsvWords(SampleFile):
 
     @staticmethod
     def recognises(source: Source) -> bool:
-        """A damaged truth table must not pass for words."""
+        """Whether the file holds labelled words. A damaged truth table must not pass for them."""
         if (layout := find_layout(source)) is None:
             return False
         if _names_words(layout):

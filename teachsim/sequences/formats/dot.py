@@ -129,7 +129,11 @@ class DotFile(MachineFile):
         return pairs
 
     def _symbols(self, inputs: str, at_every_state: bool) -> list[str]:
-        """AALpy and LearnLib put each symbol at every state of a complete machine, and people list several at once."""
+        """Split an edge's label into its input symbols.
+
+        A label such as ``a,b`` may be one symbol or two. AALpy and LearnLib put each symbol at every state of a
+        complete machine, while people list several at once. So it is one symbol if it stands at every state.
+        """
         if (whole := unescape(inputs)) in self._declared:
             return [whole]
         clearly, possibly = split_outside_brackets(inputs, r"\s\|\s"), split_outside_brackets(inputs, "[|,]")

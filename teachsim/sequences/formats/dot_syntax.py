@@ -72,7 +72,7 @@ def parse_dot(source: Source) -> Graph:
 
 
 def _contents(graphviz: Any, handle: Any) -> Graph:
-    """These are the bindings of the C library. The classes on top of them take several times as long."""
+    """Read a parsed graph through the raw bindings of the C library, which are several times faster than classes."""
 
     def name(node: Any) -> str:
         return str((graphviz.agnameof(node) or b"").decode().removeprefix(HTML))

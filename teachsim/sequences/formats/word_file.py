@@ -64,7 +64,7 @@ class MachineFile(WordFile):
     kind: Kind = "dfa"
     start: str
     alphabet: Word | None = None
-    """If the file declares it."""
+    """The alphabet, if the file declares one."""
 
     def __init__(self, source: Source) -> None:
         super().__init__(source)

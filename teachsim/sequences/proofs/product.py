@@ -23,7 +23,7 @@ from teachsim.sequences.separation import Comparison
 from teachsim.sequences.words import Word, as_batch
 
 MAX_PRODUCT = 1 << 22
-"""Pairs of states times symbols. A verdict, and the first error, need no product where all words are well-formed."""
+"""The limit on pairs of states times symbols. A verdict needs no product where all words are well-formed."""
 _QUICK_PAIRS, _QUICK_STEPS = 1 << 12, 1 << 20
 _BEYOND = -1
 """The state in which no error is sought: the search is as deep as it needs to be, or the word has left the domain."""

@@ -9,7 +9,7 @@ from teachsim.sequences.automaton import Automaton
 from teachsim.sequences.tokens import START, Forms, Tokens, WordTokens
 
 MAX_WINDOW_STEPS = 1 << 19
-"""Reachable windows times symbols."""
+"""The limit on reachable windows times symbols."""
 
 
 def window_automaton(tokens: WordTokens, context: int, fill: Callable[[Forms], object]) -> Automaton:

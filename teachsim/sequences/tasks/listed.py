@@ -48,7 +48,7 @@ class ListedWords(WordTask):
         self.distributions = ("uniform",)
 
     def _look_up(self, word: Word) -> Any:
-        """A learner that asks about an unlisted word gets 0, the first class, or the known outputs and then dashes."""
+        """The label of a word. An unlisted word gets 0, the first class, or its known outputs and then dashes."""
         if word in self._labels:
             return self._labels[word]
         if not isinstance(space := self.output_space, OutputWords):
@@ -60,7 +60,7 @@ class ListedWords(WordTask):
 
     @cached_property
     def _sorted(self) -> list[Word]:
-        """In this order, a word shares its longest prefix with a neighbour."""
+        """The words, sorted as tuples, so that the longest prefix that a word shares is shared with a neighbour."""
         return sorted(self._labels)
 
     def contains(self, inputs: Inputs) -> Mask:
@@ -100,7 +100,7 @@ class ListedWords(WordTask):
         return iter([method])
 
     def teaching_set(self) -> Callable[[], Inputs]:
-        """No target is known that fewer words would determine, so these are all of them."""
+        """All the listed words, since there is no known target that fewer of them would determine."""
         return self._words.copy
 
     def exactness_proof(self, hypothesis: Hypothesis) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from teachsim.sequences.automaton import Automaton
 from teachsim.sequences.tasks.task import WordTask
 
 MAX_PATTERN_SIZE = 1000
-"""Characters in a pattern, and also its parts once every counted repeat is written out."""
+"""The most characters in a pattern, and the most parts once every counted repeat is written out."""
 MAX_PATTERN_STATES = 10_000
 MAX_PATTERN_SYMBOLS = 256
 

@@ -5,7 +5,7 @@ from teachsim.sequences.tasks.task import WordTask
 
 
 def small_tasks() -> dict[str, object]:
-    """Each under words that say what is special about it."""
+    """The tasks, keyed by what is special about each."""
     # The empty word is a don't-care, since it is the word that a piece is likeliest to make up.
     starts_with_b = Automaton("ab", [[1, 2], [1, 1], [2, 2]], [0, 0, 1])
     ends_with_a = Automaton("ab", [[1, 0], [1, 0]], [0, 1])

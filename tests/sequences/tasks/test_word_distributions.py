@@ -79,7 +79,7 @@ def test_levels_cover_each_length_once():
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
-        ("uniform", "no uniform word"),
+        ("uniform", "cannot be drawn uniformly"),
         ("geometric:mean=0", "mean"),
         ("lengths:min=5,max=4", "max must be"),
         ("lengths:max=1e9", "100,000"),
