@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run paper test test-slow test-differential test-extras test-gpu test-install lint bench setup links
+.PHONY: run paper test test-slow test-differential test-extras test-gpu test-install lint docs bench setup links
 
 run: setup
 	$(BIN)/python experiments/equivalence_queries.py
@@ -11,7 +11,7 @@ paper: setup
 	@for script in lower_bounds gradient_flow max_margin_samples teaching_sets unlearning logic_traces; do \
 		$(BIN)/python experiments/$$script.py || exit; done
 
-test: lint
+test: lint docs
 	$(BIN)/pytest -q -n 2
 
 test-slow: setup
@@ -37,18 +37,22 @@ lint: setup
 	cd .linked && ../$(BIN)/lint-imports --no-cache --no-logo ../pyproject.toml
 	$(BIN)/mypy
 
+# Builds the manual into build/manual. A broken link, anchor or docstring fails it.
+docs: setup
+	$(BIN)/mkdocs build
+
 bench: setup
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[bench]"
 	@status=0; for script in benchmarks/bench_*.py; do $(BIN)/python $$script || status=1; done; exit $$status
 
 setup: $(READY) links
 
-# The source as it is installed, with agents/, envs/ and experiments/ inside teachsim/, for mypy and import-linter.
+# The source as it is installed, with agents/, envs/ and experiments/ inside teachsim/, for mypy, import-linter and MkDocs.
 links:
 	@rm -rf .linked && mkdir -p .linked/teachsim
 	@cd .linked/teachsim && ln -s ../../teachsim/* ../../agents ../../envs ../../experiments .
 
 $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cluster,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cluster,dev,docs]"
 	touch $@

@@ -95,7 +95,7 @@ def curricula(
 
 
 def _cell(experiment: Experiment, names: summary.Cell, budget: int | None, draws: int, schedule: str) -> Cell:
-    """iid and the curricula share a budget and a schedule, unless a curriculum's spec has its own batch."""
+    """Make one cell. Curricula get the budget and schedule of ``iid``, unless a spec sets its own batch."""
     teacher, spec = build_teacher(names.teacher).piece, Spec.parse(names.teacher)
     if not isinstance(teacher, StreamTeacher | Curriculum):
         return experiment.cell(*names, budget=budget)

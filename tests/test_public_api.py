@@ -4,6 +4,7 @@ import dataclasses
 import importlib
 import inspect
 import re
+from functools import cached_property
 from pathlib import Path
 
 import gymnasium
@@ -92,10 +93,60 @@ def test_nothing_public_is_lost_and_nothing_becomes_public_by_accident():
     assert not found - pinned, "to make these public for good, run python tests/test_public_api.py"
 
 
-def test_every_public_name_is_in_the_reference_and_has_a_docstring():
+def test_every_public_name_is_in_the_index_and_in_the_generated_reference():
+    generated = "".join(page.read_text() for page in (PINNED.parent.parent / "docs" / "reference").glob("*.md"))
     for name, value in names():
         assert name.rpartition(".")[2] in REFERENCE, name
-        assert value.__doc__, name
+        assert (f"::: {name}\n" if callable(value) else f"`{name}`") in generated, name
+
+
+def explains(docstring, name):
+    """Whether a section such as Args or Attributes has an entry for the name."""
+    return re.search(rf"^ +\*{{0,2}}{name}:", docstring, re.MULTILINE)
+
+
+def unexplained(owner, function, docstring):
+    for name in inspect.signature(function).parameters:
+        if name not in ("self", "cls") and not name.startswith("_") and not explains(docstring, name):
+            yield f"{owner} does not explain {name}"
+
+
+def gaps_of_function(name, function, docstring):
+    if not docstring:
+        yield f"{name} has no docstring"
+        return
+    yield from unexplained(name, function, docstring)
+    # As Google's style allows, a summary that starts with "Return" can stand for the section.
+    has_result = re.search(r"\A(Return|Yield) |^(Returns|Yields):$", docstring, re.MULTILINE)
+    if inspect.signature(function).return_annotation not in (None, "None") and not has_result:
+        yield f"{name} does not say what it returns"
+
+
+def gaps_of_class(name, value, members):
+    """``help`` shows inherited docstrings for methods, but none at all for attributes, which the class must explain."""
+    if not vars(value)["__doc__"] or value.__doc__.startswith(f"{value.__name__}("):  # a dataclass makes that one up
+        yield f"{name} has no docstring"
+    if inspect.isfunction(value.__init__) and not getattr(value, "_is_protocol", False):
+        yield from unexplained(name, value, f"{inspect.getdoc(value)}\n{inspect.getdoc(value.__init__)}")
+    of_classes = "\n".join(inspect.getdoc(base) or "" for base in value.__mro__)
+    for member in members:
+        found = getattr(value, member)
+        if inspect.isfunction(found) or inspect.ismethod(found):
+            yield from gaps_of_function(f"{name}.{member}", found, inspect.getdoc(found))
+        elif not explains(of_classes, member):
+            properties = (vars(base).get(member) for base in value.__mro__)
+            if not any(isinstance(own, property | cached_property) and own.__doc__ for own in properties):
+                yield f"{name} does not explain its attribute {member}"
+
+
+def test_help_explains_every_public_name_with_its_parameters_and_result():
+    pinned, gaps = PINNED.read_text(), []
+    for name, value in names():
+        if inspect.isclass(value):
+            gaps += gaps_of_class(name, value, re.findall(rf"^{re.escape(name)}\.(\w+)$", pinned, re.MULTILINE))
+        elif callable(value):
+            gaps += gaps_of_function(name, value, inspect.getdoc(value))
+    assert not gaps, "\n".join(gaps)
 
 
 if __name__ == "__main__":

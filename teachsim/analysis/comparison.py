@@ -22,6 +22,8 @@ _LEVEL, _Z_AT_LEVEL = 0.05, 1.96
 
 
 class Comparison(NamedTuple):
+    """The result of one test. ``compare_teachers`` explains the fields."""
+
     first_wins: float
     statistic: float
     p_value: float
@@ -136,6 +138,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def compare(first: Summary, second: Summary, noun: str = "teacher") -> Comparison:
+    """Test two cells against each other. ``noun`` is what the notes call a side."""
     if first.schedule != second.schedule:
         raise InputError(
             f"the schedules differ ({first.schedule} and {second.schedule}), which favours the one that is "

@@ -100,6 +100,7 @@ def plot_error_mass(frame: pd.DataFrame, ax: Axes | None = None, *, x: str | Non
 
 
 def has_masses(frame: pd.DataFrame) -> bool:
+    """Tell whether the error mass was counted at any checkpoint of these trials."""
     lists = with_checkpoints(frame)["checkpoints"]
     return any(point["error_mass"] is not None for points in lists for point in points)
 

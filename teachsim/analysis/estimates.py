@@ -86,6 +86,7 @@ def median_samples(frame: pd.DataFrame, *, confidence: float = 0.95) -> pd.DataF
 
 
 def median_with_interval(summary: Summary, low: int | None, high: int | None) -> str:
+    """Write a median and its interval as text, such as ``> 1,000 (812 to > 1,000)``."""
     if not summary.curve.trials:
         return "unknown"
     first, last = (summary.curve.spell(count, MEDIAN) for count in (low, high))

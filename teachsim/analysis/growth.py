@@ -31,6 +31,8 @@ _REFITS = 100
 
 
 class Growth(NamedTuple):
+    """The fit for one family, learner and teacher. ``fit_growth`` explains the fields."""
+
     verdict: str
     note: str
     sizes: tuple[float, ...] = ()

@@ -131,6 +131,7 @@ def class_bound(task: object, against: object, *, distribution: str = "uniform",
 
 
 def require_enumerable(task: CubeTask, distribution: str, limit: Intractable) -> None:
+    """Raise ``Intractable`` unless enumeration can take over from decision diagrams, which have met ``limit``."""
     if distribution != "uniform" or task.n_inputs > ENUMERATION_LIMIT:
         raise Intractable(
             f"{limit}, and enumeration counts only the uniform distribution, on up to {ENUMERATION_LIMIT} inputs"

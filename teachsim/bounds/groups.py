@@ -50,6 +50,7 @@ class Symmetry:
 
 
 def moved(permutation: Permutation, move: Move) -> Permutation:
+    """Return the permutation after the move's swaps."""
     result = list(permutation)
     for one, other in move:
         result[one], result[other] = result[other], result[one]

@@ -23,21 +23,33 @@ Report = tuple[dict[str, Any], dict[str, str]]
 def bound(
     task: TaskArgument,
     against: Annotated[
-        list[str] | None, typer.Option(metavar="TASK", help="Another function of the class. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="TASK", help="Another function that the target might be. May be repeated."),
     ] = None,
-    distribution: Annotated[str, typer.Option(metavar="NAME", help="What the examples are drawn from.")] = "uniform",
+    distribution: Annotated[str, typer.Option(metavar="NAME", help="The distribution of the examples.")] = "uniform",
     learner: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="Search only the symmetries that this learner declares.")
+        str | None,
+        typer.Option(metavar="SPEC", help="Give the bound for this learner, from the symmetries that it declares."),
     ] = None,
     at: Annotated[
         int | None,
-        typer.Option("--at", "-n", parser=parse_count, metavar="N", help="Also bound the failure at N samples."),
+        typer.Option(
+            "--at",
+            "-n",
+            parser=parse_count,
+            metavar="N",
+            help="Also bound the chance of not being exact after N samples.",
+        ),
     ] = None,
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print how many random examples a symmetric learner needs on a task, or any learner with --against."""
+    """Print a lower bound on the random examples that exact learning of a task takes.
+
+    By default the bound holds for learners that treat all inputs alike, and both labels alike. With --against, it holds
+    for any learner that must tell the given functions apart.
+    """
     from teachsim.bounds import class_bound, symmetry_bound
 
     if against and learner is not None:

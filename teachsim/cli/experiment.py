@@ -24,18 +24,23 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the records and the plots go.")]
-Jobs = Annotated[int | None, typer.Option(min=1, metavar="N", help="Worker processes. By default one for each core.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="The number of worker processes. By default one for each core.")
+]
 
 
 class Experiment:
-    """A folder with a store. Making one proves that it can be written. Trials that it holds are not run again.
+    """The folder in which an experiment stores its trials. Trials that it already holds are not run again.
+
+    The constructor makes the folder, and refuses one that cannot be written.
 
     Args:
-        name: What ``teachsim experiment`` calls it.
+        name: What ``teachsim experiment`` calls the experiment.
         out: The folder.
         jobs: The number of worker processes. By default there is one for each core.
-        trains: Whether the trials are long trainings. Those run one at a time and show their own progress. They run
-            inside the folder, so the specs that name their files, and with them the keys, survive a move of it.
+        trains: Whether the trials are long trainings, which run one at a time and show their own progress. They run
+            with the folder as the working directory. Their specs then name files by relative paths, so the stored
+            trials are still found after the folder has moved.
     """
 
     def __init__(self, name: str, out: Path, jobs: int | None = None, trains: bool = False) -> None:
@@ -55,12 +60,12 @@ class Experiment:
             raise InputError(f"cannot write to {self.folder}: it is read-only")
 
     def cell(self, task: str, learner: str, teacher: str, **options: Any) -> Cell:
-        """The options are those of ``teachsim.run``. Raises ``InputError`` if the pieces cannot work together."""
+        """Make a cell, with the options of ``teachsim.run``. Raises ``InputError`` if the pieces do not fit."""
         with chdir(self._working_folder), redirect_stdout(sys.stderr):  # a plugin's prints are not results
             return self._maker.make(task, learner, teacher, Options(**options))
 
     def run(self, work: Work, time_limit: float | None = None) -> "pd.DataFrame":
-        """The trials of these cells and seeds, in that order. After Ctrl-C, those that had finished."""
+        """Run these cells and seeds, and return their records in that order. After Ctrl-C, return those finished."""
         from teachsim.sweeps.frame import rows_to_frame
 
         keys = {cell.key for cell, _ in work}
@@ -125,6 +130,6 @@ _arguments: list[str] = []
 
 
 def run_experiment(name: str, function: Callable[..., Any], argv: Sequence[str] | None) -> None:
-    """The ``main`` of a script. ``argv`` is None where the script is run by its path."""
+    """Run an experiment's function as a command. ``argv`` is None if the script was started by its path."""
     _arguments[:] = sys.argv[1:] if argv is None else argv
     run_command(function, _arguments, None if argv is None else f"teachsim experiment {name}")

@@ -1,4 +1,4 @@
-"""The commands that draw a store, and test its groups of trials."""
+"""The commands that plot a sweep's trials, and test groups of them against each other."""
 
 import json
 import re
@@ -27,10 +27,12 @@ AxisOption = Annotated[
 
 def plot(
     folder: Folder,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write here, and not to the store's plots/.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write. By default plots/ in the sweep's folder.")
+    ] = None,
     x: AxisOption = None,
 ) -> None:
-    """Draw a store's plots as PNG, PDF and SVG."""
+    """Draw a sweep's plots as PNG, PDF and SVG."""
     frame = _load(folder)
     from teachsim.analysis.axes import worth_an_axis
     from teachsim.analysis.pages import plan_plots
@@ -66,11 +68,11 @@ def plot(
 def report(
     folder: Folder,
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write here, and not to the store's report.html.")
+        Path | None, typer.Option(metavar="FILE", help="Where to write. By default report.html in the sweep's folder.")
     ] = None,
     x: AxisOption = None,
 ) -> None:
-    """Write one HTML page with a store's plots and tables, and the commands that reproduce them."""
+    """Write one HTML page with a sweep's plots and tables, and the commands that reproduce them."""
     frame = _load(folder)
     from teachsim.analysis.report import render_report
     from teachsim.sweeps.store import Store
@@ -91,11 +93,14 @@ def compare(
         str, typer.Argument(metavar="FIRST", help="A task, learner or teacher, or an option's value, such as width=8.")
     ],
     second: Annotated[
-        str, typer.Argument(metavar="SECOND", help="Another. Several conditions are joined as in 'mlp + iid'.")
+        str,
+        typer.Argument(
+            metavar="SECOND", help="The group to compare it with. Join several conditions as in 'mlp + iid'."
+        ),
     ],
     as_json: AsJson = False,
 ) -> None:
-    """Test whether one group of a store's trials needs fewer samples than another."""
+    """Test whether one group of a sweep's trials needs fewer samples than another."""
     frame = _load(folder)
     from teachsim.analysis.comparison import compare_groups
     from teachsim.analysis.table import comparison_table

@@ -32,7 +32,7 @@ class Listener:
         self._tick, self._last_words = tick, last_words
         self.heard = False
         self.lock = threading.Lock()
-        """Whoever holds it is not cut short. The second thread takes it for its last words, and never gives it back."""
+        """Held for work that must not be cut short. The second thread takes it for good before ``last_words``."""
         self._over = threading.Event()
 
     def __enter__(self) -> Self:
@@ -45,7 +45,7 @@ class Listener:
         undo.callback(thread.join)
         undo.callback(theirs.send, b"\0")
         undo.callback(self._over.set)
-        # A shell has a job in the background ignore Ctrl-C, and only the main thread may set a handler.
+        # A shell makes background jobs ignore Ctrl-C, which must stay so. And only the main thread may set a handler.
         is_ours_to_take = signal.getsignal(signal.SIGINT) is signal.default_int_handler
         if is_ours_to_take and threading.current_thread() is threading.main_thread():
             undo.callback(signal.set_wakeup_fd, signal.set_wakeup_fd(theirs.fileno(), warn_on_full_buffer=False))
@@ -68,7 +68,7 @@ class Listener:
         if self._over.wait(PATIENCE_SECONDS):
             return
         self.lock.acquire()
-        if self._over.wait(_TICK_SECONDS):  # the main thread was saying its own last words
+        if self._over.wait(_TICK_SECONDS):  # the main thread held the lock to finish up by itself
             return
         try:
             self._last_words()

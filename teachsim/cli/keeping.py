@@ -20,16 +20,18 @@ from teachsim.models.onnx.writing import check_exporting, save_onnx
 from teachsim.models.saving import check_saving, save_learner
 
 _PAUSE_PER_SECOND_OF_SAVING = 30
-"""So drafts take about 3% of a trial's time at most."""
+"""The pause after a draft, as a multiple of the time that it took. Drafts then take about 3% of a trial at most."""
 
 
 class Keeper(Observer):
-    """Writes the file of ``--save``. A learner in mid-fit is in no state to be saved, so drafts are kept between fits.
+    """Writes the file of ``--save``.
+
+    A learner cannot be saved in the middle of a fit. So drafts are saved between fits, and Ctrl-C keeps the last one.
 
     Args:
-        trial: One that has not started. What cannot be saved is refused here.
+        trial: A trial that has not started. A learner that cannot be saved is refused here.
         path: The file.
-        lock: While another thread holds it, the learner is given nothing, so that it can be saved.
+        lock: While another thread holds this lock, the learner is given no examples, so that it can be saved.
     """
 
     def __init__(self, trial: Trial, path: str, lock: AbstractContextManager[Any]) -> None:

@@ -14,7 +14,7 @@ from teachsim.registry.plugins import load_plugins
 
 
 class ListCommand(TyperCommand):
-    """Typer imports Pydantic to check ``--plugin`` even when it is absent, which takes longer than the listing."""
+    """Skips Typer's parsing if it can. Typer would import Pydantic, which takes longer than the listing itself."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if set(args) - {"--json"}:
@@ -24,7 +24,10 @@ class ListCommand(TyperCommand):
 
 
 def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
-    """List the tasks, learners, teachers and experiments, with their options, and any metrics and proof methods."""
+    """List the tasks, learners, teachers and experiments, with their options.
+
+    Any metrics and proof methods that plugins register are listed too.
+    """
     load_plugins(plugins)
     names = _names()
     if as_json:

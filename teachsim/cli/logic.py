@@ -16,15 +16,23 @@ if TYPE_CHECKING:
     from teachsim.logic.problem import Problem, Solution
 
 BLOCK = 256
-"""Problems are drawn this many at a time, however few are wanted, so a short sample begins every longer one."""
+"""Problems are drawn this many at a time, however few are wanted, so a longer sample extends a shorter."""
 
 app = new_app(no_args_is_help=True, help="Draw and solve logic problems: rules, facts and a query.")
 
 
 @app.command()
 def sample(
-    recipe: Annotated[str, typer.Option(metavar="NAME", help="rp, lp, or another distribution or level.")] = "rp",
-    count: Annotated[int, typer.Option("-n", parser=parse_count, metavar="N", help="How many, such as 1e6.")] = 10,
+    recipe: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="How to draw: rp (rule priority), lp (label priority), or another distribution or level.",
+        ),
+    ] = "rp",
+    count: Annotated[
+        int, typer.Option("-n", parser=parse_count, metavar="N", help="The number of problems, such as 1e6.")
+    ] = 10,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same problems.")] = 0,
     spec: Annotated[str, typer.Option("--task", metavar="SPEC", help="A logic task, with its sizes.")] = "logic",
     text: Annotated[bool, typer.Option("--text", help="Print each problem and its trace as text.")] = False,

@@ -13,13 +13,15 @@ from matplotlib.figure import Figure
 from teachsim.analysis.style import tidy
 from teachsim.core.specs import expand
 
-Preset = Annotated[Literal["quick", "full"], typer.Option(help="The full one has larger tasks and more trials.")]
+Preset = Annotated[
+    Literal["quick", "full"], typer.Option(help="The size of the run. full has larger tasks and more trials.")
+]
 Tasks = Annotated[
     list[str] | None,
-    typer.Option(metavar="SPEC", help="In place of the preset's. May be repeated, and may hold ranges."),
+    typer.Option(metavar="SPEC", help="A task to run instead of the preset's. May be repeated, and may hold ranges."),
 ]
 Seeds = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="The trials in each cell. By default the preset's.")
+    int | None, typer.Option(min=1, metavar="N", help="The number of trials for each setting. By default the preset's.")
 ]
 
 
@@ -28,7 +30,7 @@ def expanded(specs: Sequence[str]) -> list[str]:
 
 
 def task_colours(tasks: Sequence[str]) -> dict[str, str]:
-    """From dark to light, since tasks tend to be listed by size."""
+    """Give each task a colour, from dark to light, since tasks tend to be listed by size."""
     return dict(zip(tasks, map(to_hex, colormaps["viridis"](np.linspace(0, 0.88, len(tasks)))), strict=True))
 
 

@@ -11,14 +11,17 @@ def check(
     file: Annotated[str, typer.Argument(metavar="FILE", help="A file that --proof wrote.")],
     seconds: Annotated[int, typer.Option(min=1, help="Give up after this long.")] = SECONDS,
 ) -> None:
-    """Recheck a proof file and print its claim. Exits with 0 if it holds, 1 if it is not proved and 2 on bad input."""
+    """Recheck a proof file, and print the claim that it proves.
+
+    The exit status is 0 if the claim is proved, 1 if it is not, and 2 for bad input.
+    """
     from teachsim.checker.checking import report
 
     raise typer.Exit(report(file, seconds))
 
 
 def checker(out: Annotated[str, typer.Option(metavar="FILE", help="Where to write it.")] = "check.pyz") -> None:
-    """Write the checker alone, as one file that needs nothing but Python."""
+    """Write the proof checker as one file that needs nothing but Python."""
     import zipfile
     from importlib.resources import files
 

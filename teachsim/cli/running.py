@@ -63,7 +63,7 @@ class Runner:
         self._reels: list[Reel] = []
 
     def run(self, groups: Iterable[Group]) -> int:
-        """Returns the exit status. ``groups`` may be lazy, and may raise."""
+        """Run the groups, and return the exit status. ``groups`` may be a generator that raises on bad input."""
         with self._display, self._listener:
             self._results = sys.stdout
             with redirect_stdout(sys.stderr):  # a plugin's prints must not mix with the results
@@ -107,7 +107,7 @@ class Runner:
         print("Interrupted.", file=sys.stderr)
 
     def _conclude(self, record: Record | None, may_measure: bool) -> None:
-        """Print the record of the trial under way, and write its files. One that fails does not cost the other."""
+        """Print the current trial's record, and write its files. The replay is written even if saving fails."""
         underway, self._underway = self._underway, None
         if underway is None:
             return
@@ -137,7 +137,7 @@ class Runner:
             if underway.recorder and self._replay:
                 self._reels.append(underway.recorder.reel(record, notes, may_measure))
                 write_page(self._reels, self._replay)
-        trial.observers.clear()  # they refer to it, which would keep its diagrams alive
+        trial.observers.clear()  # they refer to the trial, and that cycle would keep its diagrams in memory
 
     def _show_progress(self) -> None:
         if (underway := self._underway) is None or not self._display.is_due():

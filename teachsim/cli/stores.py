@@ -1,4 +1,4 @@
-"""The commands that fill a store and print it."""
+"""The commands that run a sweep, and that replay or export its trials."""
 
 import os
 import shlex
@@ -18,12 +18,18 @@ Folder = Annotated[str, typer.Argument(metavar="DIR", help="The folder that a sw
 
 def sweep(
     file: Annotated[str, typer.Argument(metavar="FILE.toml", help="The grid: tasks, learners, teachers and seeds.")],
-    out: Annotated[str, typer.Option(metavar="DIR", help="The folder of the store.")],
-    jobs: Annotated[int | None, typer.Option(min=1, help="Worker processes. By default one for each core.")] = None,
+    out: Annotated[str, typer.Option(metavar="DIR", help="The folder for the results.")],
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="The number of worker processes. By default one for each core.")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed trials again.")] = False,
 ) -> None:
-    """Run the trials of a grid that the store does not hold yet. Exits with 1 if any has failed."""
+    """Run every task of a sweep file with every learner, teacher and seed, and store the records.
+
+    Trials that the folder already holds are not run again, so the same command resumes a sweep. The exit status is 1 if
+    any trial has failed.
+    """
     from teachsim.sweeps.runner import Execution
     from teachsim.sweeps.study import read_study
     from teachsim.sweeps.sweeping import run_study
@@ -52,15 +58,18 @@ def sweep(
 def replay(
     folder: Folder,
     out: Annotated[str, typer.Option(metavar="FILE.html", help="The page to write.")],
-    task: Annotated[str | None, typer.Option(help="The trial's task, if the store has several.")] = None,
-    learner: Annotated[str | None, typer.Option(help="Its learner, if the store has several.")] = None,
-    teacher: Annotated[str | None, typer.Option(help="Its teacher, if the store has several.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, help="Its seed. By default the first that is stored.")] = None,
+    task: Annotated[str | None, typer.Option(help="The trial's task, if the sweep has several.")] = None,
+    learner: Annotated[str | None, typer.Option(help="The trial's learner, if the sweep has several.")] = None,
+    teacher: Annotated[str | None, typer.Option(help="The trial's teacher, if the sweep has several.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, help="The trial's seed. By default the lowest stored.")] = None,
     beside: Beside = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a stored trial again, and write a page that shows each round. Exits with 1 if its counts differ."""
+    """Run one trial of a sweep again, and write a web page that shows each round.
+
+    The exit status is 1 if the counts differ from the stored ones.
+    """
     from teachsim.cli.running import Group, Plan, Runner
     from teachsim.registry.plugins import load_plugins
     from teachsim.sweeps.replaying import stored_trials
@@ -83,11 +92,13 @@ def export(
     file_format: Annotated[
         Format | None, typer.Option("--format", help="By default jsonl if --out ends in .jsonl, else csv.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write here, and not to standard output.")] = None,
-    superseded: Annotated[bool, typer.Option("--superseded", help="Add trials of older settings or code.")] = False,
-    transcripts: Annotated[bool, typer.Option("--transcripts", help="Add the stored transcripts.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write to this file instead of printing.")] = None,
+    superseded: Annotated[
+        bool, typer.Option("--superseded", help="Include trials that were run with older settings or code.")
+    ] = False,
+    transcripts: Annotated[bool, typer.Option("--transcripts", help="Include the stored transcripts.")] = False,
 ) -> None:
-    """Print a store's records."""
+    """Print a sweep's records as CSV or JSON lines."""
     from teachsim.sweeps.results import save_rows, write_csv, write_json_lines
     from teachsim.sweeps.store import Store
 
@@ -106,7 +117,7 @@ def export(
 
 
 def make_room(out: Path, store: Path) -> None:
-    """Makes the folder of a file that is about to be written."""
+    """Make the folder of a file that is about to be written, and refuse to overwrite the store."""
     if out.exists() and out.samefile(store):
         raise InputError(f"{out} is the store itself; choose another --out")
     out.parent.mkdir(parents=True, exist_ok=True)

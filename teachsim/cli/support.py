@@ -1,4 +1,4 @@
-"""What every command and experiment shares: exit codes, progress and plain-text output."""
+"""What every command and experiment shares: common options, exit statuses, progress and plain-text output."""
 
 import os
 import sys
@@ -27,18 +27,20 @@ def parse_count(text: str) -> int:
 
 
 Budget = Annotated[
-    int | None, typer.Option(parser=parse_count, metavar="N", help="The most samples in a trial, such as 1e6.")
+    int | None,
+    typer.Option(parser=parse_count, metavar="N", help="The most samples that a trial may use, such as 1e6."),
 ]
 Plugins = Annotated[
     list[str] | None,
-    typer.Option("--plugin", metavar="FILE", help="A Python file that registers pieces. May be repeated."),
+    typer.Option("--plugin", metavar="FILE", help="A Python file that registers your own pieces. May be repeated."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Beside = Annotated[
     list[str] | None,
     typer.Option(
         metavar="KEY=VALUE",
-        help="Replay a second trial with another task, learner, teacher or seed, as in teacher=iid. May be repeated.",
+        help="Show a second trial in the replay, with another task, learner, teacher or seed, as in teacher=iid. "
+        "May be repeated.",
     ),
 ]
 
@@ -67,13 +69,13 @@ def new_app(**settings: Any) -> typer.Typer:
 
 
 def run_app(app: typer.Typer, argv: Sequence[str] | None, name: str | None) -> None:
-    """Run to ``SystemExit``. Bad input ends in one message and status 2, with no traceback."""
+    """Run a command, and end with ``SystemExit``. Bad input gives one message and status 2, with no traceback."""
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"  # without teachsim's own source line
     try:
         try:
             app(args=argv, prog_name=name)
         except SystemExit as ending:
-            if isinstance(ending.__context__, BrokenPipeError):  # Typer makes it a 1, which here means refuted
+            if isinstance(ending.__context__, BrokenPipeError):  # Typer would exit with 1, which means refuted
                 raise ending.__context__ from None
             sys.stdout.flush()  # a closed pipe must show here, not while Python exits
             raise
@@ -102,7 +104,10 @@ def writing(path: Path) -> Iterator[None]:
 
 @contextmanager
 def users_code(who: str) -> Iterator[None]:
-    """Keeps a plugin's prints out of the results, and its failure from exiting with 1, which means refuted."""
+    """Run code that may be a user's. Its prints go to standard error, and an exception becomes a ``PieceError``.
+
+    An uncaught exception would exit with status 1, which ``teachsim verify`` uses for refuted.
+    """
     try:
         with redirect_stdout(sys.stderr):
             yield

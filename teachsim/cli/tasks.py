@@ -15,7 +15,7 @@ from teachsim.registry.plugins import load_plugins
 _EXIT_STATUS = {"exact": 0, "refuted": 1, "undecided": 3}
 
 TaskArgument = Annotated[str, typer.Argument(metavar="TASK", help="A spec such as comparator:m=8, or a file.")]
-Seed = Annotated[int, typer.Option(min=0, help="Picks a task that is drawn at random.")]
+Seed = Annotated[int, typer.Option(min=0, help="The seed, for a task whose target is drawn at random.")]
 
 
 def verify(
@@ -23,24 +23,30 @@ def verify(
     model: Annotated[
         str,
         typer.Argument(
-            metavar="MODEL", help="Another task, JSON, .npz, safetensors, ONNX, a saved learner or lm:model=NAME."
+            metavar="MODEL",
+            help="A file (JSON, .npz, safetensors, ONNX or a saved learner), a language model as lm:model=NAME, "
+            "or another task.",
         ),
     ],
     count: Annotated[bool, typer.Option("--count", help="Count the errors exactly.")] = False,
     proof: Annotated[
-        str | None, typer.Option(metavar="FILE", help="If it is exact, write a proof file for `teachsim check`.")
+        str | None, typer.Option(metavar="FILE", help="If the model is exact, write a proof file for `teachsim check`.")
     ] = None,
     max_queries: Annotated[
         int | None, typer.Option(parser=parse_count, metavar="N", help="Ask the model about at most N inputs.")
     ] = None,
     outputs: Annotated[
-        str | None, typer.Option(metavar="KIND", help="What an ONNX file gives: logits, probabilities or labels.")
+        str | None,
+        typer.Option(metavar="KIND", help="What an ONNX model's outputs are: logits, probabilities or labels."),
     ] = None,
     seed: Seed = 0,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Prove a model exact on a task, or refute it. Exits with 0 if exact, 1 if refuted and 3 if undecided."""
+    """Prove that a model is right on every input of a task, or find an input on which it is wrong.
+
+    The exit status is 0 if the model is exact, 1 if it is refuted, and 3 if that is undecided.
+    """
     load_plugins(plugins)
     with users_code(f"checking {model[:60]!r} on task {task!r}"):
         verdict = teachsim.verify(
@@ -75,9 +81,9 @@ def predict(
     seed: Seed = 0,
     plugins: Plugins = None,
 ) -> None:
-    """Read one input a line from standard input, and print one output a line. A don't-care prints as -.
+    """Print a model's output for each input, with one input on each line of standard input.
 
-    A language model's unreadable answer prints as ?.
+    An input outside a task's domain prints as "-", and a language model's unreadable answer as "?".
     """
     from teachsim.models.predicting import predict_lines
 
@@ -96,7 +102,10 @@ def inspect(
         str | None, typer.Option(metavar="FILE", help="Write the automaton as .dot, or draw it as .svg, .png or .pdf.")
     ] = None,
 ) -> None:
-    """Print a task's size and its exact counts, or the smallest automaton that a finite-state model computes."""
+    """Describe a task, with exact counts of its inputs.
+
+    For a model with finitely many states, describe the smallest automaton that computes the same function.
+    """
     from teachsim.models.automata import automaton_of, describe_automaton, save_automaton
     from teachsim.models.reading import read_task_or_model
 

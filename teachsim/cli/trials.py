@@ -14,44 +14,60 @@ from teachsim.registry.plugins import load_plugins
 
 
 def run(
-    task: Annotated[str, typer.Option(help="A spec such as comparator:m=8, or a file.")],
-    learner: Annotated[str, typer.Option(help="A spec such as max-margin.")],
-    teacher: Annotated[str, typer.Option(help="A spec such as worst-counterexample.")],
-    seed: Annotated[int, typer.Option(min=0, help="The first seed.")] = 0,
+    task: Annotated[str, typer.Option(help="The function to learn: a spec such as comparator:m=8, or a file.")],
+    learner: Annotated[str, typer.Option(help="The learning algorithm: a spec such as max-margin.")],
+    teacher: Annotated[str, typer.Option(help="What chooses the examples: a spec such as worst-counterexample.")],
+    seed: Annotated[int, typer.Option(min=0, help="The seed of the first trial.")] = 0,
     seeds: Annotated[int, typer.Option(min=1, help="The number of trials, with consecutive seeds.")] = 1,
     budget: Budget = Options.budget,
-    stop: Annotated[str, typer.Option(help="first-exact, or budget to go on past exactness.")] = Options.stop,
+    stop: Annotated[
+        str,
+        typer.Option(
+            help="When to stop: first-exact, or budget to go on to the budget even after an exact hypothesis."
+        ),
+    ] = Options.stop,
     schedule: Annotated[
-        str | None, typer.Option(help="When to check: every, every:n=N or geometric:ratio=R.")
+        str | None,
+        typer.Option(help="After which samples to check the hypothesis: every, every:n=N or geometric:ratio=R."),
     ] = Options.schedule,
     checkpoints: Annotated[
-        str | None, typer.Option(metavar="SCHEDULE", help="When to record the error mass and the metrics, for --json.")
+        str | None,
+        typer.Option(
+            metavar="SCHEDULE", help="A schedule on which to record the error mass and the metrics. --json prints them."
+        ),
     ] = None,
     metrics: Annotated[
-        list[str] | None, typer.Option("--metric", metavar="SPEC", help="A registered metric. May be repeated.")
+        list[str] | None,
+        typer.Option("--metric", metavar="SPEC", help="A registered measurement to record. May be repeated."),
     ] = None,
     save: Annotated[
         str | None,
         typer.Option(
             metavar="FILE",
-            help="Save the trained learner, its network as .onnx, or its automaton as .dot, .svg, .png or .pdf. "
-            "{seed} stands for the seed.",
+            help="Save the trained learner. A name that ends in .onnx saves only its network, and one in .dot, .svg, "
+            ".png or .pdf its automaton. {seed} in the name stands for the seed.",
         ),
     ] = None,
     proof: Annotated[
         str | None,
         typer.Option(metavar="FILE", help="Write a proof file for `teachsim check`. {seed} stands for the seed."),
     ] = None,
-    transcript: Annotated[bool, typer.Option("--transcript", help="Record every example, for --json.")] = False,
+    transcript: Annotated[bool, typer.Option("--transcript", help="Record every example. --json prints them.")] = False,
     replay: Annotated[
         str | None,
-        typer.Option(metavar="FILE.html", help="Write a page that shows each round. {seed} stands for the seed."),
+        typer.Option(metavar="FILE.html", help="Write a web page that shows each round. {seed} stands for the seed."),
     ] = None,
     beside: Beside = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run trials. Exits with 1 if one ends in an error. Ctrl-C keeps the record so far and the files, and gives 130."""
+    """Run a learner with a teacher on a task, until it is proved exact or the budget runs out.
+
+    A spec is a name with options, such as comparator:m=8. `teachsim list` prints all names and options.
+
+    The exit status is 1 if a trial ends in an error. Ctrl-C prints the record so far, writes the files of --save and
+    --replay, and exits with 130.
+    """
     from teachsim.cli.running import Group, Plan, Runner
     from teachsim.loop.replaying import changed
     from teachsim.loop.setup import prepare

@@ -8,7 +8,15 @@ from teachsim.core.teacher import View
 
 
 def level_errors(view: View, n: int) -> NDArray[np.float64]:
-    """The share of errors among ``n`` fresh inputs of each of ``view.levels``. Each input counts as a probe."""
+    """Estimate the error rate of the learner's hypothesis on each of the task's difficulty levels.
+
+    Args:
+        view: The teacher's view of the trial.
+        n: The number of fresh random inputs to try on each level. Each input counts as one of the teacher's probes.
+
+    Returns:
+        For each of ``view.levels``, the share of its ``n`` inputs that the hypothesis gets wrong.
+    """
     if n < 1:
         raise InputError(f"the probes of each level must be at least 1, not {n}")
     task, n_levels = view.task, len(view.levels)

@@ -72,7 +72,7 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        """With ``\\n`` between lines, and without byte-order marks or the padding that old systems put at the end."""
+        """The text with plain newlines, and without byte-order marks or the padding that old systems add at the end."""
         for signatures, message in _NOT_TEXT.items():
             if self.data.startswith(signatures):
                 raise self.error(message)

@@ -15,11 +15,15 @@ from teachsim.loop.setup import Setup, random_stream
 from teachsim.loop.trial import Trial
 
 MAX_IDLE_QUERIES = 10_000
-"""Queries in a row that may cost no sample. The budget alone would never end a learner that asks only those."""
+"""The most queries in a row that may cost no sample. The budget would never stop a learner that asks only those."""
 
 
 class ActiveTrial(Trial):
-    """It ends on the budget when a query needs a sample that is not left, so a last "yes" is always heard."""
+    """A trial whose learner chooses its own queries.
+
+    It ends on the budget only when a query needs a sample that is not left. So a learner that has used its whole budget
+    can still submit an exact hypothesis.
+    """
 
     def __init__(self, setup: Setup, learner: ActiveLearner, followed: bool = False) -> None:
         super().__init__(setup, followed)
@@ -30,7 +34,7 @@ class ActiveTrial(Trial):
         self._cut_short = False
 
     def ask(self, query: Query) -> Examples | None:
-        """Put a query in the learner's place. There is no answer if it ends the trial."""
+        """Answer a query that an environment puts in the learner's place. Return None if it ends the trial."""
         return self._guarded(partial(self._answer, query))
 
     def _step(self) -> None:
@@ -77,7 +81,10 @@ class ActiveTrial(Trial):
         return answer if self.outcome is None else None
 
     def _note_asking_on(self, counts: dict[str, Any]) -> None:
-        """It asked for more at these counts, so any exact hypothesis comes later, unless the last one may be exact."""
+        """Note that the learner asked for more at these counts, so it was not exact yet.
+
+        That does not follow if its last hypothesis was checked and not refuted.
+        """
         if self.last_check is None or self.last_check[0] == "refuted":
             self._note_inexact(counts)
 
@@ -95,7 +102,7 @@ class ActiveTrial(Trial):
         self._cut_short |= given < wanted
 
     def _end(self, outcome: Outcome, message: str | None = None) -> None:
-        """Whatever a learner makes of an answer that the budget cut short, the budget is the cause."""
+        """End the trial. If the learner fails or stalls on an answer that the budget cut short, blame the budget."""
         gave_up = outcome == "stalled" or (outcome == "error" and str(message).startswith(self._learner_at_work.who))
         if self._cut_short and gave_up:
             outcome, message = "budget", f"the budget cut the last answer short, and then: {message}"

@@ -1,4 +1,4 @@
-"""Putting the name of a piece on what goes wrong inside it."""
+"""Naming the piece that is at fault when something goes wrong."""
 
 from types import TracebackType
 

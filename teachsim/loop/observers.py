@@ -18,9 +18,9 @@ class Batch(NamedTuple):
     examples: Examples
     route: Route
     rounds: range
-    """The round of them all, or a round for each."""
+    """One round number for the whole batch, or one for each example."""
     wrong: Mask | None
-    """Which are errors of the hypothesis held so far, if the trial had to find that out."""
+    """Which examples the current hypothesis gets wrong, if the trial already knows."""
 
 
 class Observer:
@@ -33,7 +33,7 @@ class Observer:
         """A passive learner has been refitted, and its hypothesis is the watcher's."""
 
     def checked(self) -> None:
-        """The hypothesis has been judged. Only a trial that is ``followed`` says so."""
+        """The hypothesis has been checked. Only a trial that is ``followed`` calls this hook."""
 
 
 def error_flags(task: Task, watcher: Watcher, examples: Examples, known: Mask | None) -> list[bool | None]:
@@ -49,7 +49,7 @@ def error_flags(task: Task, watcher: Watcher, examples: Examples, known: Mask | 
 
 
 def spelled(task: Task, examples: Examples) -> list[dict[str, Any]]:
-    """Each ``input`` and ``label``, as a record holds them."""
+    """Write each example as a record holds it: a dictionary with its ``input`` and ``label``."""
     pairs = zip(examples.inputs, task.output_space.to_json(examples.labels), strict=True)
     return [{"input": task.format_input(x), "label": label} for x, label in pairs]
 

@@ -35,7 +35,7 @@ class Counts:
 
 
 class Oracle:
-    """Every batch is cut to what is left of the budget before it is counted."""
+    """Labels inputs for the learner, and counts them. Each batch is first cut to what is left of the budget."""
 
     def __init__(self, setup: Setup) -> None:
         self._task = setup.task.piece
@@ -54,7 +54,7 @@ class Oracle:
         return self._budget - self.counts.samples
 
     def label(self, inputs: Inputs) -> Examples:
-        """For the harness's own use: this is not counted, so it must not reach the learner."""
+        """Label inputs for the trial's own use. They are not counted, so they must not reach the learner."""
         with self._task_at_work:
             return self._task.examples(inputs)
 
@@ -77,28 +77,32 @@ class Oracle:
         return self._stream.peek(min(at_most, self.remaining))
 
     def draw(self, at_most: int) -> Examples:
-        """At least one random example. It stops at the end of a block, which keeps memory bounded."""
+        """Draw and count at least one random example. It stops at the end of a block, which keeps memory bounded."""
         examples = self._stream.take(min(at_most, self.remaining))
         self.counts.draws += len(examples)
         return self._kept(examples)
 
     def wait_for_error(self, hypothesis: Hypothesis, errors: Verifier) -> Callable[[], Inputs]:
-        """Count, without making them, the draws before the next error, or all that the budget has left.
+        """Count the draws before the hypothesis's next error, up to the budget, without making them.
 
-        Returns a function that draws that error. Raises ``Intractable``, with nothing counted, if the errors cannot be.
+        Returns:
+            A function that draws that error.
+
+        Raises:
+            Intractable: The hypothesis's errors cannot be counted. No draws have been counted then.
         """
         chance, sampler = self._task.error_distribution(hypothesis, errors, self._distribution)
         self.skip(failures_before_success(chance, self._rng) if chance else self.remaining)
         return partial(sampler, self._rng)
 
     def decisive_draws(self, learner: Learner) -> Iterator[tuple[int, Inputs]]:
-        """The coming draws that can move the learner, each after a number of others. Nothing is counted yet."""
+        """Find the coming draws that can move the learner, each with the number of draws before it. Count nothing."""
         return self._task.decisive_draws(learner, self._distribution, self.remaining, self._rng)
 
     def skip(self, n: int) -> None:
         """Count draws that are never made."""
         self.counts.draws += min(n, self.remaining)
-        self.history = None  # it would have a hole
+        self.history = None  # the skipped draws would be missing from it
 
     def draw_given(self, inputs: Inputs) -> Examples:
         """Count and label the draw that ends a skip."""

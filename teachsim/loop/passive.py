@@ -20,9 +20,10 @@ _MOST_PLAIN_DRAWS = 10**10
 
 
 class PassiveTrial(Trial):
-    """It starts by checking the hypothesis that the learner holds before any example.
+    """A trial whose learner takes the examples that it is given.
 
-    That is its first step. It is taken at once, unless the trial is ``followed``.
+    Its first step checks the hypothesis that the learner holds before any example. The constructor takes that step,
+    unless the trial is ``followed``.
     """
 
     def __init__(self, setup: Setup, learner: Learner, followed: bool = False) -> None:
@@ -69,7 +70,7 @@ class PassiveTrial(Trial):
         self._show(inputs)
 
     def show(self, inputs: Inputs) -> None:
-        """Give a batch in the teacher's place. It must have passed ``checked_inputs``, and hold at least one."""
+        """Give a non-empty batch that an environment chose in the teacher's place. It has passed ``checked_inputs``."""
         self._submitting = False
         self._guarded(partial(self._show, inputs))
 
@@ -78,8 +79,9 @@ class PassiveTrial(Trial):
         is_unchecked = self._followed and self.watcher.last_inexact_at != self.samples
         counts_before = vars(self.oracle.counts).copy() if is_unchecked else None
         self.last_shown, wrong = self._teach(inputs)
-        # Such a trial can end exact between two checks, so censoring it at the earlier one would flatter the estimates.
-        # A check that is due takes its own note, and a replay can stop only at the last note of a step.
+        # A counterexample shows that the hypothesis was not exact, even if no check saw that. An interrupted trial is
+        # censored at the last such count, since censoring it at the earlier check would make the estimates too good.
+        # A check that is due takes its own note instead, because a replay can stop only at a step's last note.
         if counts_before and wrong.any() and not self._check_is_due():
             self._note_inexact(counts_before)
         self._update(self.last_shown)
@@ -96,7 +98,7 @@ class PassiveTrial(Trial):
             self._refit()
 
     def _skip_harmless_draws(self) -> bool:
-        """Hand over in bulk the draws that cannot change the hypothesis. True if no other draw is in sight."""
+        """Give in one batch the next draws that cannot change the hypothesis. Return whether all in view were such."""
         if type(self._learner).count_harmless is Learner.count_harmless:
             return False
         # Draws that matter grow rarer as 1 / samples, so looking further ahead would mostly be wasted.

@@ -45,7 +45,11 @@ def keep_trial_proof(trial: Trial, record: Record, path: ProofPath) -> Record:
 
 
 def with_proof(trial: Trial, record: Record, keep: Callable[[bytes], str]) -> Record:
-    """The record with the name that ``keep`` gives its proof file, or the reason for none. Its counts always stay."""
+    """Make a trial's proof file, and pass it to ``keep``, which stores it and returns its name.
+
+    Returns:
+        The record with that name, or with the reason why there is no file. Its counts never change.
+    """
     try:
         return replace(record, proof_file=keep(_trial_proof(trial)))
     except NoProofFile as reason:
@@ -67,7 +71,7 @@ def _trial_proof(trial: Trial) -> bytes:
 
 
 def approved(make: Callable[[], dict[str, Any]]) -> bytes:
-    """The text of the proof that ``make`` gives, once the checker has accepted those very bytes."""
+    """Return the bytes of the proof that ``make`` gives, after the checker has accepted exactly those bytes."""
     try:
         data = (_laid_out({"format": FORMAT, "version": VERSION, **make()}, "") + "\n").encode()
         check_bytes(data)
@@ -86,14 +90,19 @@ def check_proof(path: ProofPath, *, seconds: int = SECONDS) -> str:
     """Recheck a proof file with the checker, a small program that is independent of the verifier.
 
     Args:
-        path: A file that ``verify``, ``run`` or a sweep wrote.
-        seconds: The checker gives up after this long.
+        path: A proof file that ``verify``, ``run`` or a sweep wrote.
+        seconds: The time after which the checker gives up.
 
     Returns:
         The claim that the file proves, in words.
 
     Raises:
-        InputError: The file does not prove its claim, is no proof file, or is past one of the checker's limits.
+        InputError: The file does not prove its claim, is not a proof file, or exceeds one of the checker's limits.
+
+    Examples:
+        >>> import teachsim
+        >>> trial = teachsim.run("comparator:m=3", "max-margin", "iid", proof="proof.json")
+        >>> claim = teachsim.check_proof(trial.proof_file)
     """
     try:
         return check_file(os.path.expanduser(path), as_count(seconds, "seconds", 1))

@@ -17,7 +17,7 @@ from teachsim.replays.survey import Survey, clipped
 EVERY_ROUND_UP_TO = 200
 LISTED_EXAMPLES = 32
 _FREE_FRAMES = 400
-"""After the first rounds, those that change the hypothesis are kept. Past this many frames, ever fewer of them are."""
+"""After the first rounds, only rounds that change the hypothesis are kept. Past this many frames, they are thinned."""
 _FIRST_GAP, _FRAMES_PER_DOUBLING = 0.01, 120
 """The least distance between two frames, as a share of the rounds so far, and how fast it grows."""
 CHOICES = ("task", "learner", "teacher", "seed")
@@ -25,7 +25,7 @@ CHOICES = ("task", "learner", "teacher", "seed")
 
 
 class Recorder(Observer):
-    """Adds itself to a trial that has not started.
+    """An observer that keeps a frame for each round. It adds itself to a trial that has not started.
 
     A round's frame is closed when the next round begins. The hypothesis is measured then, before the learner moves on.
     """
@@ -84,7 +84,7 @@ class Recorder(Observer):
         return replace(self._open, shown=shown, version=version, verdict=judged, survey=survey)
 
     def reel(self, record: Record, notes: Sequence[str] = (), measure: bool = True) -> Reel:
-        """The trial so far. Without ``measure`` no piece is asked anything, as when one is still at work."""
+        """Collect the frames so far. With ``measure`` false no piece is called, which is safe while one is at work."""
         trial, survey = self._trial, self._survey
         frames = [*self._frames, self._closed(measure)]
         if trial.rounds > frames[-1].round:  # it ended among draws that were skipped
@@ -107,7 +107,7 @@ def _verdict_json(verdict: Verdict) -> dict[str, Any]:
 
 
 def changed(choices: Mapping[str, Any], beside: object) -> dict[str, Any]:
-    """The task, learner, teacher and seed of the second trial, given what it has in place of the first one's."""
+    """Return the task, learner, teacher and seed of the second trial: the first one's, updated by ``beside``."""
     if not isinstance(beside, Mapping) or not beside:
         raise InputError('beside says what the second trial changes, as in {"teacher": "iid"}')
     for key in beside:

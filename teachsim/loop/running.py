@@ -115,6 +115,7 @@ def _run_recorded(trial: Trial, path: str | os.PathLike[str], others: list[Reel]
 
 
 def start_trial(setup: Setup, followed: bool = False) -> Trial:
+    """Make the kind of trial that suits the learner. ``Trial`` explains ``followed``."""
     learner = setup.learner.piece
     if isinstance(learner, ActiveLearner):
         return ActiveTrial(setup, learner, followed)

@@ -36,7 +36,7 @@ def random_stream(seed: int, name: str) -> np.random.Generator:
 
 @dataclass(frozen=True)
 class Setup:
-    """The pieces of a trial, its options as they were given, and what those come to for these pieces."""
+    """The pieces of a trial, its options as they were given, and those options with the defaults filled in."""
 
     task: Named[Task]
     learner: Named[BaseLearner]
@@ -49,7 +49,7 @@ class Setup:
     checkpoints: Grid | None
     metrics: Metrics
     skips: Literal["mistake-driven", "margin-driven"] | None
-    """What the learner offers that lets long waits for a draw be skipped, if they may be."""
+    """The learner's offer by which harmless draws may be skipped, or None if every draw must be made."""
 
 
 def prepare(
@@ -110,7 +110,10 @@ def prepare(
 
 
 def _is_margin_driven(learner: BaseLearner) -> bool:
-    """A subclass must say so itself, since it may count its examples, forget some, or fit them in another way."""
+    """Tell whether the learner's own class declares ``margin-driven``.
+
+    Inheriting the word is not enough, since a subclass may count its examples, forget some, or fit them in another way.
+    """
     declared = vars(type(learner)).get("offers")
     is_declared = isinstance(declared, Collection) and "margin-driven" in declared
     return is_declared and isinstance(learner, Learner) and learner.cheap and learner.copyable

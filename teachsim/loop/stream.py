@@ -8,7 +8,7 @@ _FIRST_BLOCK, _LARGEST_BLOCK = 64, 1 << 15
 
 
 class Stream:
-    """It is drawn in blocks of fixed sizes, so the sequence does not depend on how much is taken at a time."""
+    """Random examples, drawn in blocks of fixed sizes, so that their sequence does not depend on how they are taken."""
 
     def __init__(self, draw: Callable[[int], Examples]) -> None:
         self._draw = draw

@@ -28,8 +28,11 @@ T = TypeVar("T")
 class Trial(ABC):
     """A trial that advances a step at a time, so that an environment can take the place of any piece.
 
-    One that is ``followed`` runs nothing before its first step, so that observers can be added. It also takes note of
-    each check, so that it has a status and a record before it ends. Other trials are spared that cost.
+    Args:
+        setup: The pieces and options.
+        followed: Whether something watches the trial while it runs. It then runs nothing before its first step, so that
+            observers can be added. It also takes note of each check, so that it can give a status and a record before
+            it ends. Other trials are spared that cost.
     """
 
     def __init__(self, setup: Setup, followed: bool = False) -> None:
@@ -64,7 +67,7 @@ class Trial(ABC):
         return self.oracle.counts.samples
 
     def status(self) -> str:
-        """How far it has come and what it is doing, in words. Any thread may ask."""
+        """Say how far the trial has come and what it is doing. Any thread may call this."""
         check, most = self.last_check, counted(self.setup.budget, "sample")
         verdict = "no verdict yet" if check is None else f"{check[0]} at {counted(check[1], 'sample')}"
         return f"{self.samples:,} of at most {most}, {counted(self.rounds, 'round')}, {verdict}, {self._phase}"
@@ -86,13 +89,13 @@ class Trial(ABC):
         return TrialView(self.setup, self.oracle, self.watcher, self._teacher_rng)
 
     def record(self, brief: bool = False) -> Record:
-        """The record. That of a trial which has not ended is ``interrupted``, unless it has been exact already.
+        """Make the record. If the trial has not ended, its outcome is ``interrupted``, unless it has been exact.
 
-        A ``brief`` one lacks what is costly to make: the hypothesis, the transcript and the distinct samples.
+        A ``brief`` record lacks what is costly to make: the hypothesis, the transcript and the distinct samples.
         """
         setup, watcher, verdict = self.setup, self.watcher, self.watcher.verdict
         outcome, message, counts = self._standing(brief)
-        samples_only = "sampled-equivalence" in setup.teacher.piece.offers  # it would accept an exact one for sure
+        samples_only = "sampled-equivalence" in setup.teacher.piece.offers  # it accepts every exact hypothesis
         return Record(
             task=setup.task.name,
             learner=setup.learner.name,
@@ -157,11 +160,14 @@ class Trial(ABC):
             observer.checked()
 
     def _note_inexact(self, counts: dict[str, Any]) -> None:
-        """Keep the counts at which it is known not to be exact yet. One assignment, since another thread reads them."""
+        """Keep the counts at which the learner is known not to be exact. One assignment, as another thread reads it."""
         self._counts_when_inexact = counts, self.watcher.last_inexact_at
 
     def _give(self, examples: Examples, route: Route, rounds: int = 1, wrong: Mask | None = None) -> None:
-        """Announce examples that have been counted. They make one new round, a round each, or with 0 join the last."""
+        """Tell the observers of examples that have been counted.
+
+        ``rounds`` is 1 if they form one new round, their number if each is a round, and 0 if they join the last round.
+        """
         self.rounds += rounds
         for observer in self.observers:
             self._phase = "recording"
@@ -221,7 +227,7 @@ class Trial(ABC):
             self.watcher.see(as_hypothesis(candidate, self.setup.domain.output_space, self.setup.domain.input_space))
 
     def _check(self, submitted: bool = False) -> Verdict:
-        """Judge the current hypothesis. If it was ``submitted`` and is the first exact one, that "yes" counts."""
+        """Verify the current hypothesis. If it is the first exact one and was ``submitted``, count that query."""
         self._phase = "proving"
         with self._verifier_at_work:
             verdict = self.watcher.check(self.samples)
@@ -252,7 +258,8 @@ class Trial(ABC):
         except PieceError:
             if not view.found_none:
                 raise
-        # A teacher need not expect an exact hypothesis, which it meets only between checks or past exactness.
+        # The teacher failed because there were no counterexamples. That is forgiven: it meets an exact hypothesis
+        # only between checks, or when the trial goes on past exactness.
         return self.setup.task.piece.as_inputs([]), True
 
     def _teach(self, inputs: Inputs, rounds: int = 1) -> tuple[Examples, Mask]:

@@ -21,11 +21,11 @@ class Watcher:
         self.changes = 0
         """How many hypotheses there have been, not counting one that is known to equal the one before."""
         self.verdict: Verdict | None = None
-        """Of ``hypothesis``, or None if it has not been checked."""
+        """The verdict on ``hypothesis``, or None if it has not been checked."""
         self.proof: str | None = None
         """The method that proved the first exact hypothesis."""
         self.proved: Hypothesis | None = None
-        """That hypothesis."""
+        """The first exact hypothesis."""
         self.last_inexact_at: int | None = None
         self.checkpoints: list[dict[str, Any]] = []
         self.final_metrics: dict[str, Any] | None = None
@@ -77,7 +77,7 @@ class Watcher:
             self._grid = None
 
     def _checkpoint(self, samples: int, metrics: dict[str, Any] | None) -> None:
-        """This leaves ``verdict`` alone, so that checkpoints change no count and no outcome."""
+        """Record one checkpoint. It leaves ``verdict`` alone, so that checkpoints change no count and no outcome."""
         if self.hypothesis is None:
             return
         if self._measured is None:

@@ -1,4 +1,4 @@
-"""Plain functions and objects, dressed as learners and teachers."""
+"""Adapters that make learners and teachers out of plain functions and objects."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +28,7 @@ class CallableTeacher(Teacher):
 
 
 class FunctionLearner(Learner):
-    """Fits afresh on all examples so far."""
+    """A learner that calls a function to fit all examples so far from scratch."""
 
     def __init__(self, fit: Callable[..., Any]) -> None:
         self._fit = fit

@@ -35,7 +35,7 @@ class Named(Generic[T]):
 
 @lru_cache(maxsize=256)
 def options_of(kind: str, source: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """The parameters that a spec may set: all but those that the trial fills in."""
+    """Return the parameters that a spec may set, which are all but those that the trial fills in."""
     found = list(parameters(source).items())
     if kind != "task" and not inspect.isclass(source):
         found = found[1:]  # the view, the examples or the domain
@@ -43,9 +43,10 @@ def options_of(kind: str, source: Callable[..., Any]) -> dict[str, inspect.Param
 
 
 def task_spec(given: str | os.PathLike[str]) -> Spec:
-    """A registered name wins over a file of the same name; ``./name`` reaches that file.
+    """Parse a task's spec, or make the spec for a file's path.
 
-    ``formula:a & b`` is short for ``formula:text=a & b``.
+    A registered name wins over a file of the same name, which ``./name`` still reaches. ``formula:a & b`` is short for
+    ``formula:text=a & b``.
     """
     text = os.fspath(given)
     name, _, rest = (part.strip() for part in text.partition(":"))
@@ -83,7 +84,7 @@ def _is_seeded(source: Callable[..., Any]) -> bool:
 
 
 def learner_spec(given: str, task: Task | None) -> Spec:
-    """What a learner's spec means on this task."""
+    """Parse a learner's spec. A name such as ``transformer`` stands for another learner on some kinds of task."""
     spec = Spec.parse(given)
     for (name, offer), stand_in in STAND_INS.items():
         if name == spec.name and task is not None and offer in task.offers:
@@ -127,7 +128,7 @@ def build_teacher(given: object) -> Named[Teacher]:
 
 
 def _copy_of(teacher: T, name: str) -> T:
-    """An object that cannot reset itself would carry its state from one trial into the next."""
+    """Copy a teacher that has no ``start`` method, or it would carry its state from one trial into the next."""
     try:
         return deepcopy(teacher)
     except Exception as error:

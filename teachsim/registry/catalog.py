@@ -35,13 +35,15 @@ class Entry:
 
 
 class Catalog:
+    """The registered names of one kind of piece, such as the learners."""
+
     def __init__(self, kind: str, built_in: Mapping[str, str]) -> None:
         self.kind = kind
         self.built_in = frozenset(built_in)
         self.entries = {name: Entry(source) for name, source in built_in.items()}
 
     def add(self, name: str, entry: Entry) -> None:
-        """A user's name may be registered again, as happens when a notebook cell is run twice."""
+        """Register a name. A user's name may be registered again, as happens when a notebook cell is run twice."""
         if not isinstance(name, str):
             raise InputError(f'give the {self.kind} a name, as in @register_{self.kind}("my-{self.kind}")')
         if not _NAME.fullmatch(name):
@@ -86,7 +88,7 @@ def _entry_points(kind: str) -> dict[str, str]:
 
 @cache
 def _all_entry_points() -> Any:
-    """Read once for all kinds, since that opens a file of every installed package."""
+    """Read the entry points once for all kinds of piece, since that opens a file of every installed package."""
     from importlib.metadata import entry_points
 
     return entry_points()

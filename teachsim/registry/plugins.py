@@ -35,7 +35,7 @@ def load_plugin(path: str | Path) -> None:
 
 
 def _python_reads(source: bytes) -> bool:
-    """It does not read UTF-16, or a Windows code page that the file does not declare."""
+    """Tell whether Python can decode this source. It cannot decode UTF-16, or an undeclared Windows code page."""
     try:
         return "\0" not in decode_source(source)
     except (SyntaxError, UnicodeDecodeError):
@@ -43,7 +43,7 @@ def _python_reads(source: bytes) -> bool:
 
 
 def run_plugin(path: str, source: bytes) -> None:
-    """The file itself need not be there, as on a worker of a cluster."""
+    """Run a plugin from its text. The file itself need not exist, as on a worker of a cluster."""
     module = types.ModuleType(f"teachsim_plugin_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}")
     module.__file__ = path
     sys.modules[module.__name__] = module

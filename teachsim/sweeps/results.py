@@ -56,11 +56,13 @@ def save_rows(rows: Rows, path: str | os.PathLike[str], write: Callable[[Rows, T
 
 
 def write_json_lines(rows: Rows, file: TextIO) -> None:
+    """Write each record as one line of JSON."""
     for row in rows:
         file.write(json.dumps(row) + "\n")
 
 
 def write_csv(rows: Rows, file: TextIO) -> None:
+    """Write the records as CSV, with lists and dictionaries as JSON in their cells."""
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(COLUMNS)
     writer.writerows([_csv_cell(row.get(column)) for column in COLUMNS] for row in rows)
