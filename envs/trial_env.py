@@ -96,12 +96,14 @@ def info_of(trial: Trial, examples: Examples | None) -> Info:
 
 
 def as_switch(value: object, name: str) -> bool:
+    """Check that the argument called ``name`` is True or False."""
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be True or False, not {value!r:.60}")
     return bool(value)
 
 
 def as_cost(value: object, name: str) -> float:
+    """Check that the argument called ``name`` is a finite number from 0 up."""
     if isinstance(value, bool | np.bool_) or not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise InputError(f"{name} must be a finite number from 0 up, not {value!r}")
     return float(value)

@@ -99,6 +99,15 @@ class _Setting(gymnasium.Wrapper[Any, Any, Any, Any]):
         self._option = {key: value}
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        """Start a new episode, to which this wrapper applies.
+
+        Args:
+            seed: The trial's seed. By default it is drawn from the environment's generator.
+            options: With ``{"task": task}``, this episode uses that task.
+
+        Returns:
+            The first observation and the info.
+        """
         if options and not self._option.keys().isdisjoint(options):
             raise InputError(f"an environment takes one {type(self).__name__}, not two")
         return self.env.reset(seed=seed, options={**(options or {}), **self._option})
@@ -160,11 +169,28 @@ class RecordTranscript(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.Re
         self.last_record: Record | None = None
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Info]:
+        """Start a new episode, with an empty ``transcript``.
+
+        Args:
+            seed: The trial's seed. By default it is drawn from the environment's generator.
+            options: With ``{"task": task}``, this episode uses that task.
+
+        Returns:
+            The first observation and the info.
+        """
         result = self.env.reset(seed=seed, options=options)
         self.transcript = []
         return result
 
     def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, Info]:
+        """Take a step, and add its examples to ``transcript``.
+
+        Args:
+            action: An action of the wrapped environment.
+
+        Returns:
+            That environment's observation, reward, terminated, truncated and info.
+        """
         if (trial := self._core._trial) is None:
             return self.env.step(action)  # which asks for a reset
         task = trial.setup.task.piece

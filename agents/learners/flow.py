@@ -138,6 +138,7 @@ def first_exact_time(task: Task, examples: Examples, limit: float = 1e100) -> fl
 
 
 def check_time(time: object) -> None:
+    """Refuse a time that is not a number above 0 and at most ``MAX_TIME``."""
     if isinstance(time, bool) or not isinstance(time, Real) or not 0 < time <= MAX_TIME:  # type: ignore[operator]
         raise InputError(f"time must be a number above 0 and at most {MAX_TIME:g}, not {time!r}")
 

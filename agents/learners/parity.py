@@ -85,6 +85,8 @@ class Parity(Learner):
 
 
 class Xor(Formula):
+    """The XOR of some inputs, or its negation."""
+
     def __init__(self, indices: Sequence[int], negated: bool, names: Sequence[str]) -> None:
         self.n_inputs = len(names)
         self._indices, self._negated, self._names = list(indices), negated, names

@@ -22,6 +22,8 @@ from .training import NeuralLearner
 
 
 class Affine(NamedTuple):
+    """The parameters of a linear classifier."""
+
     weights: Array
     bias: Array
 
@@ -31,16 +33,22 @@ class Logistic(NeuralLearner):
     """A linear classifier by gradient descent; normalised=true gives every step the same length.
 
     The score is w . x + b on inputs of 0 and 1. With the default optimiser, a step is -learning_rate * g, for the
-    gradient g of the mean loss. ``NeuralLearner`` explains the options of training that are not listed here:
-    ``weight_decay``, ``loss``, ``warm_start``, ``margin``, ``max_steps``, ``steps`` and ``batch_size``.
+    gradient g of the mean loss.
 
     Args:
-        optimizer: The name of an Optax optimiser, or an Optax object.
+        optimizer: The name of an Optax optimiser, or an Optax object, which brings its own learning rate.
         learning_rate: The learning rate of a named optimiser.
+        weight_decay: The weight decay of a named optimiser that has one, such as ``adamw``.
+        loss: ``"cross-entropy"`` or ``"hinge"``.
+        warm_start: Whether training after new examples goes on from the last weights, or starts from the first.
+        margin: Training stops once every example so far has this margin.
+        max_steps: The most steps after each batch of examples.
+        steps: If given, it takes exactly this many steps after each batch, whatever the margins.
+        batch_size: The most examples in one step. If there are more, a step draws this many.
+        initial: A ``Linear`` to start from, in place of random weights.
         normalised: Whether the gradient is scaled to length 1 before each step.
         init_scale: The standard deviation of the first weights and bias. They are normal with mean 0, which favours no
             label and no input.
-        initial: A ``Linear`` to start from, in place of random weights.
 
     Examples:
         >>> import teachsim

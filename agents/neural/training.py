@@ -223,7 +223,16 @@ class NeuralLearner(Learner):
 
     @classmethod
     def unpack(cls, fields: Fields, arrays: Arrays, optimizer: Any = None) -> Self:
-        """Make the learner that was packed. ``optimizer`` stands for one that was an object, which no file holds."""
+        """Rebuild a learner from what ``pack`` returned.
+
+        Args:
+            fields: The JSON fields from ``pack``.
+            arrays: The arrays from ``pack``.
+            optimizer: The Optax object, if the learner had one instead of a name. A file cannot hold that object.
+
+        Returns:
+            The learner, ready to predict and to train on.
+        """
         learner = cls._from_options(fields["options"], optimizer)
         domain, examples = cls._unpack_data(fields, arrays)
         start_jax()
@@ -344,6 +353,7 @@ def output_space(domain: Domain) -> BitCoded:
 
 
 def count_outputs(domain: Domain) -> int:
+    """Return the number of scores that a network gives for one input."""
     return len(output_space(domain).bit_names)
 
 

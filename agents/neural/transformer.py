@@ -25,17 +25,24 @@ class Transformer(NeuralLearner):
     """A decoder-only transformer with RoPE and GELU; it reads the bits and a query token, and predicts the label.
 
     The score is the logit of the token 1 less that of the token 0, after the query. With several outputs, output i has
-    the tokens 2i and 2i + 1 as its answers. ``NeuralLearner`` explains the options of training: ``optimizer``,
-    ``learning_rate``, ``weight_decay``, ``loss``, ``warm_start``, ``margin``, ``max_steps``, ``steps`` and
-    ``batch_size``.
+    the tokens 2i and 2i + 1 as its answers.
 
     Args:
+        optimizer: The name of an Optax optimiser, or an Optax object, which brings its own learning rate.
+        learning_rate: The learning rate of a named optimiser.
+        weight_decay: The weight decay of a named optimiser that has one, such as ``adamw``.
+        loss: ``"cross-entropy"`` or ``"hinge"``.
+        warm_start: Whether training after new examples goes on from the last weights, or starts from the first.
+        margin: Training stops once every example so far has this margin.
+        max_steps: The most steps after each batch of examples.
+        steps: If given, it takes exactly this many steps after each batch, whatever the margins.
+        batch_size: The most examples in one step. If there are more, a step draws this many.
+        initial: The ``params`` of another ``Transformer`` of the same sizes, to start from.
         depth: The number of blocks.
         width: The size of a token's vector. It must be a multiple of twice ``heads``.
         heads: The number of attention heads.
         mlp_width: The number of hidden units in a block's MLP, by default twice ``width``.
         rope_base: The base of the rotary position embedding, RoPE.
-        initial: The ``params`` of another ``Transformer`` of the same sizes, to start from.
     """
 
     learning_rate: float = 0.003

@@ -31,11 +31,27 @@ class Answerer(Hypothesis):
         """1 for yes, 0 for no, or ``NO_ANSWER``."""
 
     def predict(self, inputs: Inputs) -> Labels:
-        """Give 1 for yes, and 0 for no or for no answer. The logic tasks count a missing answer as a mistake."""
+        """Give a label to each problem, even where the model has no answer.
+
+        Args:
+            inputs: The problems as rows of tokens.
+
+        Returns:
+            1 for yes, and 0 for no or for no answer. The logic tasks still count a missing answer as a mistake.
+        """
         return np.equal(self.answers(inputs), 1).astype(np.int8)
 
     def mistakes(self, prompts: Rows, labels: Labels, traces: Rows) -> Mask:
-        """For each problem, whether the answer is missing or differs from the label."""
+        """Find the problems that the model gets wrong.
+
+        Args:
+            prompts: The problems as rows of tokens.
+            labels: Their true labels.
+            traces: Their reference traces, which a model may use to save itself the decoding.
+
+        Returns:
+            For each problem, whether the answer is missing or differs from the label.
+        """
         return np.not_equal(self.answers(prompts), labels)
 
     def check_vocabulary(self, used: Vocabulary) -> None:
@@ -94,10 +110,12 @@ class TraceModel(Answerer):
 
 
 def direct_outputs(labels: Labels) -> Rows:
+    """For each label, the two tokens that give it without a trace, such as ``Answer: yes``."""
     return np.stack([np.full(len(labels), ANSWER), np.where(labels == 1, YES, NO)], axis=1).astype(np.int16)
 
 
 def stated_answers(outputs: Rows) -> Labels:
+    """Read the token after the first ``Answer:`` of each output, as 1 for yes, 0 for no, or else ``NO_ANSWER``."""
     padded = np.pad(outputs, [(0, 0), (0, 2)])
     marks = padded == ANSWER
     token = padded[np.arange(len(padded)), marks.argmax(axis=1) + 1] * marks.any(axis=1)

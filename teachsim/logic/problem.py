@@ -20,7 +20,7 @@ class Rule(NamedTuple):
     head: str
 
     def tokens(self) -> list[str]:
-        """The rule as a list of tokens, such as ``["If", "red", "then", "blue", "."]``."""
+        """Return the rule as a list of tokens, such as ``["If", "red", "then", "blue", "."]``."""
         return ["If", *listed(self.body, "and"), "then", self.head, "."]
 
 
@@ -89,7 +89,7 @@ class Problem:
         return tuple(dict.fromkeys((*in_rules, *self.facts, self.query)))
 
     def tokens(self) -> list[str]:
-        """The problem as a list of tokens, from ``Rules:`` to ``?``."""
+        """Return the problem as a list of tokens, from ``Rules:`` to ``?``."""
         rules = [token for rule in self.rules for token in rule.tokens()]
         return ["Rules:", *rules, *_facts(self.facts), "Query:", self.query, "?"]
 
@@ -97,7 +97,7 @@ class Problem:
         return " ".join(self.tokens())
 
     def to_json(self) -> dict[str, Any]:
-        """The problem as a dict in SimpleLogic's form, with the keys ``preds``, ``rules``, ``facts`` and ``query``."""
+        """Return a dict in SimpleLogic's form, with the keys ``preds``, ``rules``, ``facts`` and ``query``."""
         rules = [[list(body), head] for body, head in self.rules]
         return {"preds": list(self.predicates), "rules": rules, "facts": list(self.facts), "query": self.query}
 

@@ -51,6 +51,7 @@ def describe_automaton(machine: Automaton) -> dict[str, Any]:
 
 
 def is_automaton_file(path: str) -> bool:
+    """Whether the path's extension is one that ``save_automaton`` writes."""
     return suffix_of(path) in SUFFIXES
 
 

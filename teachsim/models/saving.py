@@ -132,10 +132,12 @@ def open_saved(path: str | os.PathLike[str]) -> Source | None:
 
 
 def is_saved_learner(data: bytes) -> bool:
+    """Whether these bytes begin a file that ``save_learner`` wrote."""
     return is_safetensors(data) and _VERSION_KEY in safetensors_metadata(data)
 
 
 def learner_from(source: Source, optimizer: Any = None) -> Learner:
+    """Rebuild the learner in a file that is already open, as ``load_learner`` does."""
     if not is_saved_learner(source.data):
         raise source.error("this is not a learner that teachsim saved, or it is damaged")
     metadata = safetensors_metadata(source.data)

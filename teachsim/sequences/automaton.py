@@ -202,6 +202,7 @@ class Automaton(FiniteState):
         return as_batch(labels) if self.kind == "mealy" else np.array(list(labels), self.output_space.empty().dtype)
 
     def automaton(self) -> "Automaton":
+        """Return this automaton itself. Every finite-state hypothesis has this method."""
         return self
 
     def access_words(self) -> dict[int, Word]:

@@ -15,6 +15,8 @@ from teachsim.cube.functions.subcubes import FREE, Subcubes
 
 
 class Boolean(Protocol):
+    """A value of some Boolean algebra, such as an array of bits or a decision diagram."""
+
     def __and__(self, other: Self, /) -> Self: ...
     def __or__(self, other: Self, /) -> Self: ...
     def __xor__(self, other: Self, /) -> Self: ...
@@ -121,10 +123,12 @@ class _Bytes:
 
 
 def any_of(values: Iterable[B], true: B) -> B:
+    """The OR of the values, which is false if there are none."""
     return _fold(values, lambda left, right: left | right, ~true)
 
 
 def all_of(values: Iterable[B], true: B) -> B:
+    """The AND of the values, which is ``true`` if there are none."""
     return _fold(values, lambda left, right: left & right, true)
 
 

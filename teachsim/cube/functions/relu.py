@@ -108,7 +108,14 @@ class ReluNetwork(NamedInputs):
         return (self.scores(inputs) >= 0).view(np.int8)
 
     def scores(self, inputs: Inputs) -> NDArray[np.float64]:
-        """The outputs in float64, with the exact sign."""
+        """Compute the network's outputs in float64. A value may be rounded, but its sign is always exact.
+
+        Args:
+            inputs: An array of 0 and 1, with a row for each input.
+
+        Returns:
+            The output on each input.
+        """
         inputs = checked_batch(inputs, self.n_inputs)
         starts = range(0, max(len(inputs), 1), _ROWS_AT_ONCE)
         with np.errstate(over="ignore", invalid="ignore"):  # the error bound is then infinite
