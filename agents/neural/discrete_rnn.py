@@ -51,18 +51,26 @@ class DiscreteRnn(NeuralLearner):
     """A recurrent network whose state is a few signs behind a wide layer of ReLUs; it is proved on every length.
 
     Its hypothesis is a ``SignRnn``. In training, the sign passes gradients as tanh would. Where the label is a class,
-    some signs are trained to spell the class, and those do not count toward ``max_signs``. ``NeuralLearner`` explains
-    the options of training: ``optimizer``, ``learning_rate``, ``weight_decay``, ``loss``, ``warm_start``, ``margin``,
-    ``max_steps``, ``steps`` and ``batch_size``. This learner refuses ``initial``.
+    some signs are trained to spell the class, and those do not count toward ``max_signs``.
 
     Args:
+        optimizer: The name of an Optax optimiser, or an Optax object, which brings its own learning rate.
+        learning_rate: The learning rate of a named optimiser.
+        weight_decay: The weight decay of a named optimiser that has one, such as ``adamw``.
+        loss: ``"cross-entropy"`` or ``"hinge"``.
+        warm_start: Whether training after new examples goes on from the last weights, or starts from the first.
+        margin: Training stops once every example so far has this margin.
+        max_steps: The most steps after each batch of examples.
+        steps: If given, it takes exactly this many steps after each batch, whatever the margins.
+        batch_size: The most rows in one step, where each row holds several words end to end.
+        initial: Must be left out, since this learner always starts from random weights.
         width: The number of ReLUs.
         signs: The number of signs that the state starts with.
         max_signs: The number of signs that the state may grow to.
         noise: The standard deviation of the noise that training adds before each sign. It pushes the network away from
             close calls.
-        restarts: How often a fit that leaves an example wrong starts again from fresh weights. Each restart after the
-            first adds a sign.
+        restarts: How often training starts again from fresh weights, if it ends with an example still wrong. Each
+            restart after the first adds a sign.
 
     Examples:
         >>> import teachsim
