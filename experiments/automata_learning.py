@@ -76,12 +76,14 @@ def automata_learning(
         list[int] | None, typer.Option(min=1, metavar="N", help="A size of the random machines. May be repeated.")
     ] = None,
     machine: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="A file or task for the testers. May be repeated.")
+        list[str] | None, typer.Option(metavar="SPEC", help="An automaton for the study of testers. May be repeated.")
     ] = None,
-    learner: Annotated[str, typer.Option(metavar="SPEC", help="Whose hypotheses the testers test.")] = "l-sharp",
+    learner: Annotated[str, typer.Option(metavar="SPEC", help="The learner in the study of testers.")] = "l-sharp",
     cost: Annotated[
         list[int] | None,
-        typer.Option(min=1, metavar="N", help="Symbols and resets for testing one hypothesis. May be repeated."),
+        typer.Option(
+            min=1, metavar="N", help="The symbols and resets that a tester may spend on a hypothesis. May be repeated."
+        ),
     ] = None,
     seeds: Seeds = None,
     out: Out = Path("results") / NAME,

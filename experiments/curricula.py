@@ -48,21 +48,27 @@ def curricula(
     preset: Preset = "quick",
     task: Tasks = None,
     learner: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help=f"May be repeated. By default {', '.join(LEARNERS)}.")
+        list[str] | None,
+        typer.Option(metavar="SPEC", help=f"A learner. May be repeated. By default {', '.join(LEARNERS)}."),
     ] = None,
     teacher: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="May be repeated. By default every registered one.")
+        list[str] | None,
+        typer.Option(metavar="SPEC", help="A teacher. May be repeated. By default every registered one."),
     ] = None,
     seeds: Seeds = None,
     budget: Budget = None,
     schedule: Annotated[
-        str, typer.Option(metavar="SPEC", help="When iid and the curricula refit and check a learner that is costly.")
+        str,
+        typer.Option(
+            metavar="SPEC",
+            help="The schedule on which a learner that is not cheap is refitted under iid and the curricula.",
+        ),
     ] = "geometric:ratio=1.25",
     out: Out = Path("results") / NAME,
     plugins: Plugins = None,
     jobs: Jobs = None,
 ) -> None:
-    """Rank the teachers by the samples until a learner is proved exact, with their effort beside."""
+    """Rank the teachers by the samples until a learner is proved exact, and show each teacher's own effort."""
     load_plugins(plugins)
     settings, schedule = PRESETS[preset], str(parse_schedule(schedule))
     tasks, learners = expanded(task or settings.tasks), expanded(learner or LEARNERS)

@@ -30,7 +30,7 @@ DEFAULT_LEARNERS = ["max-margin"]
 DEFAULT_TEACHERS = ["iid", "first-counterexample", "random-counterexample", "worst-counterexample", "teaching-set"]
 SEEDS = 15
 FULL_BUDGET = 10**30
-"""Of max-margin under ``iid`` in the full preset. With so large a budget, the draws that change nothing are skipped."""
+"""The budget of max-margin under ``iid`` in the full preset. At this size, draws that change nothing are skipped."""
 _TOO_MANY_ROUNDS = {summary.Cell(task, "max-margin", "first-counterexample") for task in FULL_TASKS[-2:]}
 SECONDS_FOR_A_CELL = 15.0
 SECONDS_FOR_A_TRIAL = 60.0
@@ -67,7 +67,7 @@ def equivalence_queries(
     experiment = Experiment(NAME, out, jobs)
     tasks = expanded(task or (FULL_TASKS if preset == "full" else TASKS))
     cells, refused = _cells(experiment, tasks, expanded(learner or ()), expanded(teacher or ()), budget, preset)
-    # Nobody asked for a default teacher on a task where it is hopeless, so it does not get all day.
+    # A default teacher may be hopeless on the user's task. Nobody asked for it by name, so its time is limited.
     time_limit = SECONDS_FOR_A_TRIAL if task and not teacher and budget is None and preset == "quick" else None
     frame = experiment.run([(cell, range(seeds or 1)) for cell in cells], time_limit)
     if seeds is None:
@@ -122,7 +122,10 @@ def _cells(
 
 
 def _seeds_worth_running(cell: Cell, pilot: pd.DataFrame) -> int:
-    """Fewer where the first trial was slow or out of budget, and no more where it failed or uses no randomness."""
+    """Choose a cell's number of seeds from its first trial.
+
+    A slow trial, or one that ran out of budget, means fewer. One that failed or uses no randomness means no more.
+    """
     names = [cell.task.given, cell.learner.given, cell.teacher.given]
     first = pilot[(pilot[["task", "learner", "teacher"]] == names).all(axis=1)]
     if first.empty or first["outcome"].iloc[0] == "error" or _ignores_the_seed(cell):
@@ -134,7 +137,7 @@ def _seeds_worth_running(cell: Cell, pilot: pd.DataFrame) -> int:
 
 
 def _ignores_the_seed(cell: Cell) -> bool:
-    """Known only of built-ins."""
+    """Tell whether the cell gives the same trial under every seed. That is known only for built-in pieces."""
     pieces = {Spec.parse(piece.given).name for piece in (cell.learner, cell.teacher)}
     return pieces <= _USE_NO_RANDOMNESS and not depends_on_seed(cell.task.given)
 

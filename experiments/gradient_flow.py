@@ -31,7 +31,7 @@ CHECKS = Geometric(1.02)
 class Curve:
     moments: list[float]
     log_losses: list[float]
-    """To base 10, since normalised steps take the loss below the smallest float."""
+    """The losses as logarithms to base 10, since normalised steps take the loss below the smallest float."""
     exact_at: float | None
 
 
@@ -79,7 +79,7 @@ def _flow(task: Task, examples: Examples, time: float) -> Curve:
 
 
 def _normalised(task: Task, examples: Examples, steps: int) -> Curve:
-    """It ends at the first exact check."""
+    """Take normalised gradient steps, up to the first check that finds the halfspace exact."""
     from teachsim.agents.neural.logistic import Logistic
 
     learner = Logistic(normalised=True, learning_rate=STEP_LENGTH, init_scale=0)

@@ -38,14 +38,14 @@ _CONTEXT_BUDGET, _TUNING_BUDGET, _TUNED_ON = 16, 64, 256
 _SMALLER_CONTEXTS = {"google/flan-t5-small": 8}
 """An encoder reads all the examples again for each question, where a causal model reads them once."""
 _SHORT_QUESTION = "template=Is {left} >= {right}?"
-"""For the comparator. It halves the cost of fine-tuning."""
+"""A shorter prompt for the comparator, which halves the cost of fine-tuning."""
 _AT_ONCE = 4
 
 
 class Preset(NamedTuple):
     models: list[str]
     tasks: int
-    """How many of the three it takes."""
+    """How many tasks the preset takes from the start of each list of tasks."""
     seeds: int
 
 
@@ -71,11 +71,12 @@ def language_models(
     model: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="A name, a folder or a plugin's learner. May be repeated. The first is tuned."
+            metavar="NAME",
+            help="A model's name or folder, or a plugin's learner. May be repeated. The first model is fine-tuned.",
         ),
     ] = None,
     task: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="In place of the preset's. May be repeated.")
+        list[str] | None, typer.Option(metavar="SPEC", help="A task to run instead of the preset's. May be repeated.")
     ] = None,
     seeds: Seeds = None,
     budget: Annotated[int | None, typer.Option(min=1, metavar="N", help="The most examples in a trial.")] = None,
@@ -111,7 +112,7 @@ def language_models(
 
 
 def _learner(model: str, *options: str) -> str:
-    """A plugin's learner takes no options from here."""
+    """Write the spec of a model's learner. A learner from a plugin gets none of these options."""
     return model if model in LEARNERS else "lm:" + ",".join([spell_option("model", model, None), *options])
 
 

@@ -29,7 +29,7 @@ from teachsim.sequences.tasks.task import WordTask
 
 NAME = "length-generalization"
 TEST_WORDS = 64
-"""Of each length."""
+"""The number of test words of each length."""
 TRAINED_UP_TO = 10
 FIRST_SEED = 100
 """The learners' defaults were chosen on lower seeds."""
@@ -71,10 +71,10 @@ def length_generalization(
     preset: Annotated[Literal["quick", "full"], typer.Option(help="The tasks, learners, seeds and budgets.")] = "quick",
     study: Annotated[Literal["lengths", "composition", "both"], typer.Option(help="Which study to run.")] = "both",
     task: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="For the study of lengths. May be repeated.")
+        list[str] | None, typer.Option(metavar="SPEC", help="A task for the study of lengths. May be repeated.")
     ] = None,
     learner: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="For both studies. May be repeated.")
+        list[str] | None, typer.Option(metavar="SPEC", help="A learner for both studies. May be repeated.")
     ] = None,
     seeds: Seeds = None,
     budget: Budget = None,

@@ -58,7 +58,10 @@ def plan(run: str, preset: Preset, task: str | None, seed: int, problems: int | 
 
 
 def _token_ratio(spec: str, distribution: str) -> float:
-    """Of a problem with its trace to one with its answer alone. Equal tokens is what equal compute means here."""
+    """Return how many times more tokens a problem has with its trace than with its answer alone.
+
+    Runs count as using equal compute if they train on equally many tokens.
+    """
     task = _logic_task(spec)
     examples = task.examples(task.sample(20_000, np.random.default_rng(TEST_SEED), distribution))
     prompt = lengths(examples.inputs).mean()

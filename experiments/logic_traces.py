@@ -24,20 +24,31 @@ def logic_traces(
     preset: Annotated[Preset, typer.Option(help="The sizes of the problems and of the model.")] = "quick",
     run: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help=f"One of {', '.join(RUNS)}. May be repeated. By default, all but growing."),
+        typer.Option(
+            metavar="NAME", help=f"One of {', '.join(RUNS)}. May be repeated. By default all but the run named growing."
+        ),
     ] = None,
     task: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="A logic task in place of the preset's, for all runs but exact.")
+        str | None,
+        typer.Option(
+            metavar="SPEC", help="A logic task in place of the preset's, for all runs but the one named exact."
+        ),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Of the training. The tests stay the same.")] = 0,
+    seed: Annotated[
+        int, typer.Option(min=0, metavar="N", help="The seed of the training. The test sets stay the same.")
+    ] = 0,
     problems: Annotated[
-        int | None, typer.Option(parser=parse_count, metavar="N", help="To train on. By default the preset's.")
+        int | None,
+        typer.Option(
+            parser=parse_count, metavar="N", help="The number of problems to train on. By default the preset's."
+        ),
     ] = None,
     tests: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="The size of every test set. By default 2,048 or more.")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help=f"For results and plots. By default results/{NAME}/PRESET.")
+        Path | None,
+        typer.Option(metavar="DIR", help=f"Where the results and plots go. By default results/{NAME}/PRESET."),
     ] = None,
 ) -> None:
     """Train with traces and without, then with a teacher and its control, and then until exact on a finite domain.

@@ -30,12 +30,12 @@ SCHEDULE = "geometric:ratio=1.25"
 
 
 def neural_learners(
-    task: Annotated[list[str] | None, typer.Option(metavar="SPEC", help=f"By default {TASKS[0]}.")] = None,
+    task: Annotated[list[str] | None, typer.Option(metavar="SPEC", help=f"A task. By default {TASKS[0]}.")] = None,
     learner: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help=f"By default {', '.join(LEARNERS)}.")
+        list[str] | None, typer.Option(metavar="SPEC", help=f"A learner. By default {', '.join(LEARNERS)}.")
     ] = None,
     teacher: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help=f"By default {', '.join(TEACHERS)}.")
+        list[str] | None, typer.Option(metavar="SPEC", help=f"A teacher. By default {', '.join(TEACHERS)}.")
     ] = None,
     seeds: Annotated[int, typer.Option(min=1, metavar="N", help="The trials in each cell.")] = 3,
     budget: Budget = None,

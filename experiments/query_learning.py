@@ -76,12 +76,17 @@ def query_learning(
         Path | None, typer.Option(metavar="DIR", help="Learn every output of every file in here, and print a table.")
     ] = None,
     learner: Annotated[
-        list[str] | None, typer.Option(metavar="SPEC", help="By default all; for a folder, obdd and cdnf.")
+        list[str] | None,
+        typer.Option(metavar="SPEC", help="A learner. By default all, or obdd and cdnf with --folder."),
     ] = None,
-    teacher: Annotated[str, typer.Option(metavar="SPEC", help="Who gives counterexamples.")] = "first-counterexample",
-    seeds: Annotated[int | None, typer.Option(min=1, metavar="N", help="By default 7; for a folder, 1.")] = None,
+    teacher: Annotated[
+        str, typer.Option(metavar="SPEC", help="The teacher that gives the counterexamples.")
+    ] = "first-counterexample",
+    seeds: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="The number of seeds. By default 7, or 1 with --folder.")
+    ] = None,
     budget: Budget = None,
-    time_limit: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="For each trial.")] = 60,
+    time_limit: Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="The time limit of each trial.")] = 60,
     out: Out = Path("results") / NAME,
     plugins: Plugins = None,
     jobs: Jobs = None,

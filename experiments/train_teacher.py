@@ -45,16 +45,23 @@ def train_teacher(
         typer.Option("--features", help="Train a policy for any size. A second task, or --candidates, implies this."),
     ] = False,
     batch: Annotated[int, _count("The examples in each round, for all teachers.")] = 1,
-    probes: Annotated[int, _count("The inputs of each level on which the policy sees the errors.")] = 16,
-    candidates: Annotated[int | None, _count("Pick one of this many inputs, in Teaching-v0, and not a level.")] = None,
+    probes: Annotated[
+        int, _count("The number of inputs of each level on which the policy measures the error rate.")
+    ] = 16,
+    candidates: Annotated[
+        int | None, _count("Let the policy pick one of N inputs (Teaching-v0) instead of a level.")
+    ] = None,
     distribution: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Of the candidates. By default mixture: all levels alike.")
+        str | None,
+        typer.Option(metavar="NAME", help="The distribution of the candidates. By default mixture: all levels alike."),
     ] = None,
     budget: Budget = 1000,
-    steps: Annotated[int, _count("Steps of each training.")] = 60_000,
+    steps: Annotated[int, _count("The number of steps in each training.")] = 60_000,
     seed: Annotated[int, _count("The seed of the first training.", 0, FIRST_SCORED_SEED - N_ENVS)] = 0,
-    trainings: Annotated[int, _count("Policies to train, each with the next seed.", 1, _MOST_TRAININGS)] = 1,
-    seeds: Annotated[int, _count("The fresh seeds on which each teacher is scored.")] = 100,
+    trainings: Annotated[
+        int, _count("The number of policies to train, with consecutive seeds.", 1, _MOST_TRAININGS)
+    ] = 1,
+    seeds: Annotated[int, _count("The number of fresh seeds on which each teacher is scored.")] = 100,
     policy: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Score the policy.npz of an earlier run, without training. May be repeated."),
@@ -134,7 +141,10 @@ def _train_into(file: Path, make_env: Callable[[], Env], seed: int, steps: int) 
 
 
 def _register_saved(files: dict[str, Path], make_env: Callable[..., Env], scoring_env: Env) -> None:
-    """A policy with features is compared with the scored tasks. Any other is tied to the size of ``--task``."""
+    """Register saved policies as teachers, and check that each fits its environment.
+
+    A policy with features is checked against the scored tasks. Any other must have the size of ``--task``.
+    """
     for name, path in files.items():
         policy = TrainedPolicy.load(path)
         if policy.training and policy.training.features:

@@ -61,7 +61,9 @@ def unlearning(
     task: Tasks = None,
     preset: Preset = "quick",
     seeds: Seeds = None,
-    learning_rate: Annotated[float, typer.Option(metavar="RATE", help="Of full-batch gradient descent.")] = 0.5,
+    learning_rate: Annotated[
+        float, typer.Option(metavar="RATE", help="The learning rate of full-batch gradient descent.")
+    ] = 0.5,
     out: Out = Path("results") / NAME,
     plugins: Plugins = None,
     jobs: Jobs = None,

@@ -31,7 +31,7 @@ class Piece(NamedTuple):
         return option_values(self.kind, self.resolved)
 
     def without(self, options: Collection[str]) -> tuple[object, ...]:
-        """Equal for the pieces that differ in no other options than these."""
+        """Return a key that two pieces share if they differ only in these options."""
         return self.name, *sorted(item for item in self.values.items() if item[0] not in options)
 
 
@@ -43,9 +43,9 @@ Pieces = Mapping[Cell, Mapping[str, Piece]]
 class Axis:
     option: Option
     name: str
-    """That of its column."""
+    """The name of the option's column."""
     series: Mapping[Cell, Mapping[Value | None, Cell]]
-    """For the names that some cells share, the cell of each value, in order. None is a piece without the option."""
+    """Each series of cells that differ only in the option, by value and in order. None is a piece that lacks it."""
 
     @property
     def values(self) -> list[Value | None]:

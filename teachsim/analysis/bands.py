@@ -20,7 +20,7 @@ class Point(NamedTuple):
     low: float
     high: float
     share_possibly_exact: float
-    """With the trials that may have become exact since their last check."""
+    """The share if the trials that may have become exact since their last check are included."""
 
 
 def tail_of(confidence: float) -> float:
@@ -30,7 +30,7 @@ def tail_of(confidence: float) -> float:
 
 
 def binomial_interval(hits: int, trials: int, confidence: float) -> tuple[float, float]:
-    """Clopper and Pearson's."""
+    """Return the exact Clopper-Pearson interval for a share."""
     tail, misses = tail_of(confidence), trials - hits
     low = float(betaincinv(hits, misses + 1, tail)) if hits else 0.0
     return low, float(betaincinv(hits + 1, misses, 1 - tail)) if misses else 1.0
@@ -106,7 +106,7 @@ def _times_beta(moments: tuple[float, float], a: int, b: int) -> tuple[float, fl
 
 
 def _quantile(moments: tuple[float, float], share: float) -> float:
-    """Of the beta distribution with these moments."""
+    """Return a quantile of the beta distribution that has these first two moments."""
     mean, square = moments
     weight = (mean - square) / (square - mean**2)
     return float(betaincinv(mean * weight, (1 - mean) * weight, share))

@@ -1,4 +1,4 @@
-"""What the trials of one cell held after fixed numbers of samples."""
+"""The verdicts and error masses of one cell's trials at their checkpoints."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -40,7 +40,7 @@ Weighted = list[tuple[State, Fraction]]
 
 
 def tracks(trials: pd.DataFrame) -> list[Track]:
-    """Of the trials that have checkpoints, and neither failed nor were cut short."""
+    """Return the track of each trial that has checkpoints, and neither failed nor was cut short."""
     trials = with_checkpoints(trials)
     finished = trials[~_are_cut_short(trials)]
     found = [_track(points) for points in finished["checkpoints"]]
@@ -50,7 +50,7 @@ def tracks(trials: pd.DataFrame) -> list[Track]:
 
 
 def cut_tracks(trials: pd.DataFrame) -> list[CutTrack]:
-    """Of the trials that have checkpoints, and were cut short."""
+    """Return the track of each trial that has checkpoints, and was cut short by a time limit or Ctrl-C."""
     trials = with_checkpoints(trials)
     cut = trials[_are_cut_short(trials)]
     pairs = zip(map(_track, cut["checkpoints"]), cut["samples"], strict=True)
@@ -58,7 +58,7 @@ def cut_tracks(trials: pd.DataFrame) -> list[CutTrack]:
 
 
 def with_checkpoints(frame: pd.DataFrame) -> pd.DataFrame:
-    """The trials that give a track of either kind."""
+    """Keep the trials that have checkpoints, and either finished or were cut short."""
     is_usable = ~frame["outcome"].isin(["error", "interrupted"]) | _are_cut_short(frame)
     return frame[frame["checkpoints"].notna() & is_usable]
 
@@ -69,7 +69,10 @@ def _are_cut_short(trials: pd.DataFrame) -> pd.Series:
 
 
 def are_cut_short_after_exact(trials: pd.DataFrame) -> pd.Series:
-    """Such a trial's count is known, but not whether it would have stayed exact. Only its message tells."""
+    """Find the trials that were cut short after they were exact, which only their message reveals.
+
+    Their count is known, but not whether they would have stayed exact.
+    """
     was_stopped = trials["message"].map(lambda message: str(message).startswith(_STOPPED)).astype(bool)
     return trials["outcome"].eq("exact") & trials["stop"].eq("budget") & was_stopped
 
@@ -80,9 +83,10 @@ def states_at(cell: list[Track], counts: Iterable[int]) -> Iterator[tuple[int, l
 
 
 def weighted_states(cell: list[Track], cut: list[CutTrack], counts: Iterable[int]) -> Iterator[tuple[int, Weighted]]:
-    """The states at those counts where all are known, but for those of the trials that were cut short before.
+    """Yield the trials' states at each count where all are known, leaving out the trials cut short before it.
 
-    One trial's end is no checkpoint of the others, and the trials that happen to end there are no fair sample.
+    Other counts are skipped. A count at which one trial ended is usually not a checkpoint of the others, and the few
+    trials with a state there would be a biased sample.
     """
     recorded = defaultdict(list)
     for track in (*cell, *(trial.track for trial in cut)):
@@ -105,7 +109,10 @@ class _End(NamedTuple):
 
 
 def _ends(cell: list[Track], cut: list[CutTrack]) -> list[_End]:
-    """In order. A trial that is cut short hands its weight to those that run on, as in the Kaplan-Meier estimate."""
+    """List how the trials ended, by count.
+
+    One that is cut short hands its weight to the later ones, as in Kaplan-Meier.
+    """
     last: list[tuple[int, State | None]] = [next(reversed(track.items())) for track in cell]
     last += [(trial.until, None) for trial in cut]
     ends, weight = [], Fraction(1, len(last) or 1)
@@ -129,7 +136,7 @@ def median_states(cell: list[Track], cut: list[CutTrack]) -> Track:
     counts = (samples for track in (*cell, *(trial.track for trial in cut)) for samples in track)
     for samples, states in weighted_states(cell, cut, counts):
         middle = _at_half(sorted(states, key=lambda pair: (pair[0].verdict != "exact", pair[0].mass or 0)))
-        # The mass of an exact trial is always known, so the known ones alone would flatter.
+        # An exact trial's mass is always known, so a median of only the known masses would be too low.
         is_known = middle and (middle.verdict == "exact" or all(state.mass is not None for state, _ in states))
         medians[samples] = middle if middle and is_known else State("undecided", None)
     exact_ends = [(end.samples, end.weight) for end in _ends(cell, cut) if end.state and end.state.verdict == "exact"]
@@ -139,7 +146,7 @@ def median_states(cell: list[Track], cut: list[CutTrack]) -> Track:
 
 
 def _at_half(weighted: Sequence[tuple[T, Fraction]]) -> T | None:
-    """The item with which the weights add up to one half."""
+    """Return the first item at which the running sum of the weights reaches one half."""
     totals = accumulate(weight for _, weight in weighted)
     return next((item for (item, _), total in zip(weighted, totals, strict=True) if 2 * total >= 1), None)
 

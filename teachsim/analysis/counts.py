@@ -9,7 +9,7 @@ import pandas as pd
 NEVER_EXACT = ("unrealizable", "stalled")
 FINISHED = ("exact", "budget", *NEVER_EXACT)
 CUT_SHORT = ("timeout", "interrupted")
-"""A trial that ended so is censored at its ``samples``, if it has kept them."""
+"""A trial that ended in one of these ways is censored at its ``samples``, if its record has that count."""
 COUNTED = (*FINISHED, *CUT_SHORT)
 """Any other trial is left out of the estimates, and only widens their intervals and p-values."""
 CENSORING_CAVEAT = "this censoring may depend on a trial's difficulty"
@@ -39,7 +39,7 @@ class Count(NamedTuple):
         return self.outcome == "exact" and self.least < self.most
 
     def at_earliest(self) -> "Count":
-        """As if it had been exact as soon as it can have been."""
+        """Return the count as if the trial had become exact at the start of its range."""
         return Count(self.least, self.least, "exact")
 
 
@@ -64,7 +64,7 @@ def _count(trial: Mapping[str, Any]) -> Count:
 
 
 def _needed_every_sample(trial: Mapping[str, Any]) -> bool:
-    """Whether ``samples`` is the answer itself, however long before it the last refuted check was."""
+    """Tell whether the trial needed exactly ``samples``, even if the last check that refuted it was much earlier."""
     teacher = str(trial.get("resolved_teacher", trial["teacher"])).partition(":")[0]
     # An active learner has no hypothesis until it has the answers to the queries that it chose to ask.
     is_active = trial.get("membership_queries", 0) > 0
@@ -86,7 +86,7 @@ def drew_nothing(trials: pd.DataFrame) -> bool:
 
 
 def tally(endings: Mapping[str, int]) -> str:
-    """Such as ``2 timeout, 1 crashed``."""
+    """Write counts of endings as text, such as ``2 timeout, 1 crashed``."""
     return ", ".join(f"{count:,} {ending}" for ending, count in endings.items())
 
 

@@ -13,7 +13,7 @@ from teachsim.registry.building import task_spec
 
 
 def find_families(frame: pd.DataFrame) -> list[Sizes]:
-    """No task is in two families, and some may be in none."""
+    """Group the tasks into families. No task is in two families, and some may be in none."""
     tasks = frame.sort_values("inputs", kind="stable").drop_duplicates("task").sort_index()
     by_name: dict[str, dict[str, Spec]] = defaultdict(dict)
     for task in tasks["task"]:
@@ -25,7 +25,7 @@ def find_families(frame: pd.DataFrame) -> list[Sizes]:
 
 
 def _split(specs: Mapping[str, Spec]) -> list[list[str]]:
-    """The option with the most values is the size, and tasks that differ in another are kept apart."""
+    """Split tasks into families. The option with the most values is the size, and the other options must agree."""
     keys = sorted({key for spec in specs.values() for key in spec.options})
     size = max(keys, key=lambda key: len({spec.options.get(key) for spec in specs.values()}), default=None)
     groups = defaultdict(list)

@@ -33,7 +33,7 @@ class Trace(NamedTuple):
     """Tells apart the traces that have one look."""
     joined: Mapping[float, Summary]
     apart: Mapping[float, Summary]
-    """Those that no line joins, since their places have no order."""
+    """The cells that no line joins, since their places have no order."""
     reference: Reference | None = None
 
 
@@ -45,7 +45,7 @@ class Layout(NamedTuple):
 
 
 def by_task(frame: pd.DataFrame, summaries: Mapping[Cell, Summary], references: References | None) -> Layout:
-    """Against the size of the tasks, or side by side if they have none."""
+    """Lay out the cells against the size of their tasks, or side by side if the tasks have no size."""
     sizes, looks = find_sizes(frame), looks_in(frame)
     tasks, learners = list(frame["task"].unique()), list(frame["learner"].unique())
     series: dict[tuple[str, str], dict[str, Summary]] = {}
@@ -65,7 +65,7 @@ def by_task(frame: pd.DataFrame, summaries: Mapping[Cell, Summary], references: 
 
 
 def by_option(frame: pd.DataFrame, summaries: Mapping[Cell, Summary], x: str, references: References | None) -> Layout:
-    """Against an option. Pieces without it stand to the right. Values that are not all numbers stand side by side."""
+    """Lay out the cells against an option. Pieces without it stand to the right, and words stand side by side."""
     axis = find_axis(summaries, x)
     ruler = _Ruler.of(axis)
     title, names = split_names(list(axis.series))
@@ -108,7 +108,7 @@ class _Ruler(NamedTuple):
 
     @staticmethod
     def of(axis: Axis) -> "_Ruler | None":
-        """None unless there are several values, all numbers. The scale is the one that spreads them more evenly."""
+        """Make a linear or log axis, whichever spreads the values more evenly. None unless they are several numbers."""
         values = [value for value in axis.values if value is not None]
         numbers = sorted({float(value) for value in values if is_number(value) and abs(value) < 1e200})
         if len(numbers) < max(len(values), 2):
@@ -174,5 +174,5 @@ def _label_places(ax: Axes, names: list[str]) -> None:
 
 
 def _is_path(task: str) -> bool:
-    """A spec may hold slashes too, in its options. The registry cannot tell, since a plugin need not be loaded."""
+    """Tell a file's path from a spec, whose options may hold slashes too. The registry may lack a plugin's names."""
     return not re.match(r"[\w-]{2,}:", task)  # one letter is a Windows drive

@@ -45,7 +45,7 @@ class LogRank:
 
 
 def _z_and_scores(ours: Floats, theirs: Floats, exact: Floats) -> tuple[float, Floats]:
-    """From the trials of each side at each rank, and those of both that are exact: z, and the score of each rank."""
+    """Return z and the log-rank score of each rank, given each side's trials and the exact trials at each rank."""
     at_risk, ours_at_risk = (ours + theirs)[::-1].cumsum()[::-1], ours[::-1].cumsum()[::-1]
     scores = (exact > 0) - (exact / at_risk).cumsum()
     share = ours_at_risk / at_risk
@@ -54,7 +54,7 @@ def _z_and_scores(ours: Floats, theirs: Floats, exact: Floats) -> tuple[float, F
 
 
 def _permutation_test(scores: Floats, smaller_side: Floats) -> tuple[float, str]:
-    """The scores sum to 0, so a side's sum is as far from 0 as that side is from chance."""
+    """Test by shuffling trials between the sides. The scores sum to 0, so one side's sum measures the difference."""
     size, observed = len(smaller_side), abs(smaller_side.sum()) - 1e-9
     if math.comb(len(scores), size) <= _SHUFFLES:
         sums = np.array([sum(side) for side in itertools.combinations(scores.tolist(), size)])

@@ -40,7 +40,7 @@ class Plot(NamedTuple):
             yield self.name + (f"-{page}" if page > 1 else ""), self._figure(self.panels[start : start + per_page])
 
     def _curve_columns(self) -> list[str]:
-        """Those that tell the entries of a legend apart."""
+        """Return the columns that tell the entries of a legend apart."""
         return ["teacher"] if self.x is None or self.draw is plot_samples else list(Cell._fields)
 
     def _figure(self, panels: list[pd.DataFrame]) -> Figure:
@@ -111,9 +111,9 @@ def plan_plots(frame: pd.DataFrame, x: str | None = None) -> list[Plot]:
 
 class _Panels(NamedTuple):
     overviews: list[pd.DataFrame]
-    """For the plot of samples."""
+    """The trials of each panel in the plot of samples."""
     curves: list[pd.DataFrame]
-    """For the other plots."""
+    """The trials of each panel in the other plots."""
     note: str = ""
 
 
@@ -125,7 +125,10 @@ def _panels_by_task(frame: pd.DataFrame) -> _Panels:
 
 
 def _panels_by_option(frame: pd.DataFrame, axis: Axis) -> _Panels:
-    """A learner or teacher without the option stands beside those with it. A task without it has no panel."""
+    """Split the trials into panels.
+
+    A learner or teacher that lacks the option stands beside those that have it, but a task that lacks it gets no panel.
+    """
     trials = frame.groupby(list(Cell._fields), sort=False).indices
     overviews = defaultdict(list)
     for shared, cells in axis.series.items():

@@ -28,7 +28,7 @@ class Series(NamedTuple):
     look: Look
 
     def label(self, trials: int, left_out: Counter[str], *remarks: str) -> str:
-        """Such as ``iid (18 runs; censored: 1 timeout; left out: 2 crashed)``."""
+        """Write a legend entry, such as ``iid (18 runs; censored: 1 timeout; left out: 2 crashed)``."""
         parts = [f"{trials:,} run{'' if trials == 1 else 's'}", *remarks]
         if self.summary.checks:
             parts.append(f"checked {self.summary.checks}")
@@ -75,7 +75,10 @@ def _by_teacher(frame: pd.DataFrame, summaries: Mapping[Cell, Summary]) -> Panel
 
 
 def _by_value(axis: Axis, summaries: Mapping[Cell, Summary]) -> Panel:
-    """The colour tells the value. Where there are several series, the marker tells which."""
+    """Make a curve for each value of the option.
+
+    Colours show the values, and markers the series if there are several.
+    """
     title, names = split_names(list(axis.series))
     looks, curves = dict(zip(axis.values, ordered_looks(len(axis.values)), strict=True)), []
     for (shared, cells), marker in zip(axis.series.items(), itertools.cycle(MARKERS)):

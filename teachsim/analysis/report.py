@@ -33,7 +33,7 @@ Rows = list[tuple[object, ...]]
 MOST_PANELS = 36
 _MOST_MESSAGES = 200
 _MOST_VALUES = 6
-"""Of more values, only neighbours are tested."""
+"""Up to this many values of an option, all pairs are tested. With more, only neighbouring values are."""
 Pairs = dict[tuple[str, ...], tuple[Summary, Summary]]
 
 _TEMPLATES = jinja2.Environment(
@@ -181,7 +181,7 @@ def _as_toml(value: Any) -> str:
 
 
 def _other_seeds(frame: pd.DataFrame, studies: Sequence[Mapping[str, Any]]) -> list[int]:
-    """A sweep takes over the cells of an earlier one, but their other seeds stay in the store."""
+    """Find stored seeds that no listed sweep names. They stay when a later sweep takes over an earlier one's cells."""
     if not all(studies):
         return []
     covered = [Study.from_keys(study).seeds for study in studies]
@@ -195,7 +195,7 @@ def _versions(frame: pd.DataFrame) -> Rows:
 
 
 def _seeds(seeds: Iterable[int]) -> str:
-    """Such as ``0..19, 25``."""
+    """Write seeds as ranges, such as ``0..19, 25``."""
     places = enumerate(sorted(map(int, seeds)))
     runs = [[seed for _, seed in run] for _, run in itertools.groupby(places, lambda pair: pair[1] - pair[0])]
     texts = [f"{run[0]}..{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]

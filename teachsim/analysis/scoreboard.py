@@ -23,7 +23,7 @@ _WIDTH = 120
 
 @dataclass(frozen=True)
 class Score:
-    """``median``, ``low`` and ``high`` are None where they were not reached."""
+    """One teacher's entry on the board. ``median``, ``low`` and ``high`` are None if the trials did not reach them."""
 
     text: str
     median: int | None = None

@@ -45,7 +45,7 @@ _SPARE = (
 
 
 def teacher_looks(teachers: Iterable[str]) -> dict[str, Look]:
-    """A teacher's name decides its look, so it is the same in every plot unless another teacher has taken it."""
+    """Give each teacher a colour and marker by its name. They are the same in every plot unless two names collide."""
     looks: dict[str, Look] = {}
     for teacher in sorted(set(teachers)):
         start = zlib.crc32(teacher.encode(errors="replace")) % len(_SPARE)
@@ -57,13 +57,13 @@ def teacher_looks(teachers: Iterable[str]) -> dict[str, Look]:
 
 
 def ordered_looks(count: int) -> list[Look]:
-    """For the values of an option, in order: from dark to light, so that the order shows in grey too."""
+    """Give the values of an option colours from dark to light, so that their order shows in grey print too."""
     colours = (matplotlib.colormaps["viridis"](0.85 * place / max(count - 1, 1)) for place in range(count))
     return [Look(to_hex(colour), marker) for colour, marker in zip(colours, itertools.cycle(MARKERS))]
 
 
 def looks_in(frame: pd.DataFrame) -> dict[str, Look]:
-    """Among all the teachers that the frame had when it was loaded. One that was renamed since keeps its look."""
+    """Give each teacher the look that it had in the frame as loaded, even if it was renamed or others were dropped."""
     loaded, shown = frame.attrs.get("teachers", {}), list(frame["teacher"].unique())
     gone = {resolved: name for name, resolved in loaded.items() if resolved and name not in shown}
     resolved = dict(zip(frame["teacher"], frame.get("resolved_teacher", ()), strict=False))
@@ -74,12 +74,12 @@ def looks_in(frame: pd.DataFrame) -> dict[str, Look]:
 
 
 def plain(text: str) -> str:
-    """A user's text, which matplotlib must not read as a formula."""
+    """Escape a user's text, so that matplotlib does not read it as a formula."""
     return text.replace("$", r"\$")
 
 
 def new_axes() -> Axes:
-    """Made without pyplot, so that it needs no display and leaves a notebook's figures alone."""
+    """Make axes without pyplot, so that they need no display and leave a notebook's figures alone."""
     return tidy(Figure(figsize=(5.6, 4.2)).add_subplot())
 
 

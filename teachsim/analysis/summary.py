@@ -1,4 +1,4 @@
-"""What the trials of each task, learner and teacher come to."""
+"""A summary of the trials of each task, learner and teacher."""
 
 import warnings
 from collections import Counter
@@ -48,7 +48,7 @@ class Summary:
     def earliest(self) -> Curve:
         """The share that would be exact if each had become so just after the last check that refuted it."""
         curve = kaplan_meier(count.at_earliest() if count.is_rounded else count for count in self.counts)
-        # A trial that moves to before a censored one loses its part of that one's weight.
+        # A trial that moves ahead of a censored one no longer inherits its weight, which could lower the curve.
         return curve.at_least(self.curve) if self.cut_short else curve
 
     @cached_property
@@ -63,7 +63,7 @@ class Summary:
         return "after each batch" if self.is_rounded else ""
 
     def median_text(self) -> str:
-        """Such as ``319``, or ``≤ 400`` where the checks were too far apart to say more."""
+        """Write the median, such as ``319``, or ``≤ 400`` if the checks were too far apart to say more."""
         median = self.curve.quantile(MEDIAN)
         is_bound = median is not None and median != self.earliest.quantile(MEDIAN)
         return ("≤ " if is_bound else "") + self.curve.spell(median, MEDIAN)

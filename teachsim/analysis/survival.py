@@ -53,7 +53,10 @@ class Curve:
         return self.trials - self.never_exact < share * self.trials
 
     def spell(self, samples: int | None, share: Fraction) -> str:
-        """A count that stands for this share's quantile, or what is known of it if it was not reached."""
+        """Write ``samples``, the quantile at this share, as text.
+
+        If it is None, write what is known of the quantile.
+        """
         if samples is not None:
             return f"{samples:,}"
         return "never" if self.out_of_reach(share) else "∞" if self.horizon is None else f"> {self.horizon:,}"

@@ -96,7 +96,7 @@ def aligned(rows: Rows, names: int) -> list[str]:
 
 
 def _entry(summary: Summary) -> str:
-    """Such as ``319 (150 to 420)``, ``≤ 400 (101 to 500)``, ``> 1,000 [2 exact, 3 budget]`` or ``unrealizable``."""
+    """Write a table entry, such as ``319 (150 to 420)``, ``> 1,000 [2 exact, 3 budget]`` or ``unrealizable``."""
     curve, outcomes = summary.curve, _outcomes(summary)
     tally = ", ".join(f"{count:,} {outcome}" for outcome, count in outcomes.most_common())
     if not outcomes["exact"] and not outcomes["budget"] and not summary.cut_short:
@@ -110,7 +110,7 @@ def _entry(summary: Summary) -> str:
 
 
 def _outcomes(summary: Summary) -> Counter[str]:
-    """A time-out is recorded as an error, but no piece failed in it."""
+    """Count the outcomes, with time-outs apart. They are recorded as errors, but no piece failed in them."""
     return Counter("error" if ending in ("raised", "crashed") else ending for ending in summary.endings.elements())
 
 

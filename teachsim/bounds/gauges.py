@@ -28,21 +28,21 @@ class Comparison(NamedTuple):
     disagreement: Fraction
     same: bool
     opposite: bool
-    """Like ``same``, it is about the whole domain, also where the distribution never draws."""
+    """Whether the labels differ everywhere. Like ``same``, it includes inputs that the distribution never draws."""
 
 
 class Gauge(ABC):
     method: str
     work = 0
-    """So far, in nodes. It stands in for time, so that a search ends alike on every machine."""
+    """The work so far, in diagram nodes. It stands in for time, so that a search ends alike on every machine."""
 
     @abstractmethod
     def preserves(self, permutation: Permutation) -> bool:
-        """Whether it leaves both the domain and the distribution as they are."""
+        """Tell whether the permutation leaves both the domain and the distribution as they are."""
 
     @abstractmethod
     def compare(self, permutation: Permutation) -> Comparison:
-        """h(x) against h(x[permutation]), for a permutation that preserves."""
+        """Compare h(x) with h(x[permutation]). The permutation must pass ``preserves``."""
 
 
 class DiagramGauge(Gauge):
@@ -108,7 +108,7 @@ class DiagramGauge(Gauge):
 
 
 class EnumerationGauge(Gauge):
-    """For the uniform distribution only."""
+    """Compares by trying every input, which works for the uniform distribution only."""
 
     method = "enumeration"
 

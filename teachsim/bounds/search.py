@@ -23,7 +23,7 @@ _STARTS = 3
 
 
 class Found(NamedTuple):
-    """The least of these is the closest function, by the simplest symmetry."""
+    """A symmetry that changes the function. These sort by disagreement, and then with the simplest first."""
 
     disagreement: Fraction
     complexity: int
@@ -63,7 +63,7 @@ def _leaves_unchanged(task: CubeTask, move: Move, gauge: Gauge) -> bool:
 
 
 def _masses(task: CubeTask, distribution: str, cares: Sequence[bool]) -> list[Fraction]:
-    """Of every input, in the order of bit strings."""
+    """Return the probability of every input, in the order of bit strings."""
     if distribution == "uniform":
         size = sum(cares)
         return [Fraction(int(care), size) for care in cares]
@@ -100,7 +100,7 @@ def _exhaust(task: CubeTask, distribution: str, group: Group) -> Found:
 
 
 class _LocalSearch:
-    """Every single swap, and then descents from the best of them, until the work is spent."""
+    """Tries every single swap, and then improves the best ones by further swaps until the allowed work is spent."""
 
     def __init__(self, task: CubeTask, group: Group, gauge: Gauge) -> None:
         self._target, self._group, self._gauge = task.structure.target, group, gauge
@@ -113,7 +113,7 @@ class _LocalSearch:
                 break
             found += self._try(moved(group.identity, move))
         if group.flips_labels and isinstance(self._target, Linear) and not self._is_spent():
-            # No few swaps lead near the opposite of a halfspace, but its mirror image may be there.
+            # A halfspace's mirror image may be close to its negation, which a few swaps could never reach.
             found += self._try(group.mirror(self._target.numerators[:-1]))
         plain, flipped = (sorted(some for some in found if some.flips_labels == flip) for flip in (False, True))
         return found + [self._descend(start) for start in sorted(plain[:_STARTS] + flipped[:1])]

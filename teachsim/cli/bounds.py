@@ -45,10 +45,11 @@ def bound(
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a lower bound on the random examples that exact learning of a task takes.
+    """Print a lower bound on the random examples for a task.
 
-    By default the bound holds for learners that treat all inputs alike, and both labels alike. With --against, it holds
-    for any learner that must tell the given functions apart.
+    Up to that many examples, a learner fails to be exact with a chance of at least 1/4. By default the bound holds for
+    learners that treat all inputs alike, and both labels alike. With --against, it holds for any learner, on one of the
+    given functions.
     """
     from teachsim.bounds import class_bound, symmetry_bound
 

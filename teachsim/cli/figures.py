@@ -72,7 +72,10 @@ def report(
     ] = None,
     x: AxisOption = None,
 ) -> None:
-    """Write one HTML page with a sweep's plots and tables, and the commands that reproduce them."""
+    """Write one HTML page with a sweep's plots and tables.
+
+    The page also has the commands that reproduce them.
+    """
     frame = _load(folder)
     from teachsim.analysis.report import render_report
     from teachsim.sweeps.store import Store
@@ -100,7 +103,7 @@ def compare(
     ],
     as_json: AsJson = False,
 ) -> None:
-    """Test whether one group of a sweep's trials needs fewer samples than another."""
+    """Test which of two groups of trials needs fewer samples."""
     frame = _load(folder)
     from teachsim.analysis.comparison import compare_groups
     from teachsim.analysis.table import comparison_table

@@ -24,9 +24,9 @@ class ListCommand(TyperCommand):
 
 
 def list_pieces(plugins: Plugins = None, as_json: AsJson = False) -> None:
-    """List the tasks, learners, teachers and experiments, with their options.
+    """List the tasks, learners, teachers and experiments.
 
-    Any metrics and proof methods that plugins register are listed too.
+    Each comes with its options. Any metrics and proof methods that plugins register are listed too.
     """
     load_plugins(plugins)
     names = _names()

@@ -21,7 +21,10 @@ def check(
 
 
 def checker(out: Annotated[str, typer.Option(metavar="FILE", help="Where to write it.")] = "check.pyz") -> None:
-    """Write the proof checker as one file that needs nothing but Python."""
+    """Write the proof checker as one standalone file.
+
+    That file needs nothing but Python.
+    """
     import zipfile
     from importlib.resources import files
 

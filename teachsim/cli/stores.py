@@ -25,10 +25,10 @@ def sweep(
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")] = None,
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Run failed trials again.")] = False,
 ) -> None:
-    """Run every task of a sweep file with every learner, teacher and seed, and store the records.
+    """Run a grid of trials, and store their records.
 
-    Trials that the folder already holds are not run again, so the same command resumes a sweep. The exit status is 1 if
-    any trial has failed.
+    The sweep file names the tasks, learners, teachers and seeds, and every combination is run. Trials that the folder
+    already holds are not run again, so the same command resumes a sweep. The exit status is 1 if any trial has failed.
     """
     from teachsim.sweeps.runner import Execution
     from teachsim.sweeps.study import read_study
@@ -66,9 +66,9 @@ def replay(
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run one trial of a sweep again, and write a web page that shows each round.
+    """Write a web page that shows each round of a stored trial.
 
-    The exit status is 1 if the counts differ from the stored ones.
+    The trial is run again. The exit status is 1 if its counts differ from the stored ones.
     """
     from teachsim.cli.running import Group, Plan, Runner
     from teachsim.registry.plugins import load_plugins

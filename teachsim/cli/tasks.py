@@ -43,7 +43,7 @@ def verify(
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Prove that a model is right on every input of a task, or find an input on which it is wrong.
+    """Prove a model right on every input of a task, or refute it.
 
     The exit status is 0 if the model is exact, 1 if it is refuted, and 3 if that is undecided.
     """
@@ -81,7 +81,7 @@ def predict(
     seed: Seed = 0,
     plugins: Plugins = None,
 ) -> None:
-    """Print a model's output for each input, with one input on each line of standard input.
+    """Print a model's output for each line of standard input.
 
     An input outside a task's domain prints as "-", and a language model's unreadable answer as "?".
     """

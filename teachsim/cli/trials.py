@@ -61,7 +61,7 @@ def run(
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a learner with a teacher on a task, until it is proved exact or the budget runs out.
+    """Teach a learner until it is proved exact or out of budget.
 
     A spec is a name with options, such as comparator:m=8. `teachsim list` prints all names and options.
 

@@ -9,7 +9,7 @@ from teachsim.core.exceptions import InputError
 
 
 def own_copy(inputs: NDArray[Any]) -> NDArray[Any]:
-    """A batch that users' code may write to. Inputs that are lists, dicts, sets or arrays are copied too."""
+    """Copy a batch so that users' code may write to it. Inputs that are lists, dicts, sets or arrays are copied too."""
     batch = np.array(inputs)
     if batch.dtype.hasobject and not _MUTABLE.isdisjoint(map(type, batch.flat)):
         return np.fromiter(map(_copied, batch.flat), object, batch.size).reshape(batch.shape)
@@ -20,7 +20,7 @@ _MUTABLE = frozenset({list, tuple, dict, set, bytearray, np.ndarray})  # a tuple
 
 
 def _copied(value: Any) -> Any:
-    """Not a deep copy: other objects may be known by their identity."""
+    """Copy nested containers, but no other objects, since those may be recognised by their identity."""
     if type(value) in (list, tuple):
         return type(value)(map(_copied, value))
     if type(value) is dict:

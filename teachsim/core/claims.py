@@ -1,4 +1,4 @@
-"""A verifier that a user wrote, as a task's own ``errors``, put under the checks of ours."""
+"""Checks around a verifier that a user wrote by overriding a task's ``errors``."""
 
 from fractions import Fraction
 from typing import Any

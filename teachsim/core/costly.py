@@ -1,4 +1,4 @@
-"""Hypotheses whose answers are costly, and the account that a verifier keeps of what it asks one."""
+"""Hypotheses that are costly to ask, and the ledger that counts a verifier's queries to them."""
 
 import pickle
 from abc import abstractmethod
@@ -29,23 +29,23 @@ class CostlyHypothesis(Hypothesis):
 
     @abstractmethod
     def unanswered(self, inputs: Inputs) -> Mask:
-        """For which inputs it gives no answer that can be read."""
+        """Tell for each input whether the model fails to give a readable answer."""
 
     @abstractmethod
     def explain(self, error: Examples) -> str:
-        """What it was asked and what it answered, for a batch of one error."""
+        """Say what the model was asked and what it answered, for a batch of one error."""
 
     def afresh(self) -> Hypothesis | None:
-        """The same model with no kept answers, which works on each input alone. None if it is never asked twice."""
+        """Return the same model without its kept answers, to recheck inputs one at a time. None means no rechecks."""
         return None
 
 
 class Ledger:
-    """The only way from a verifier with a limit to its hypothesis. It asks about each input once, and counts.
+    """Counts a verifier's queries to a hypothesis, which all pass through here. Each input is asked about only once.
 
     Attributes:
         asked: How many different inputs the hypothesis has been asked about.
-        left: About how many more it may be asked.
+        left: How many more inputs it may be asked about.
     """
 
     def __init__(self, task: Target, hypothesis: Hypothesis, limit: int) -> None:
@@ -57,7 +57,10 @@ class Ledger:
         return len(self._wrong)
 
     def are_errors(self, inputs: Inputs) -> Mask:
-        """On which of these inputs of the domain the hypothesis is wrong. If that takes too many, nothing is asked."""
+        """Tell on which inputs of the domain the hypothesis is wrong.
+
+        If too few queries are left, ask none and raise.
+        """
         keys = list(map(self.key, inputs))
         new = {key: place for place, key in enumerate(keys) if key not in self._wrong}
         if len(new) > self.left:
@@ -82,7 +85,7 @@ class Ledger:
         return len(inputs)
 
     def key(self, single_input: Any) -> Hashable:
-        """Equal only for equal inputs. Text alone would not do, since a user's inputs may print alike."""
+        """Return a key that only equal inputs share. Their text would not do, since a user's inputs may print alike."""
         text = self.task.format_input(single_input)
         if isinstance(single_input, np.ndarray):
             return text, single_input.shape, single_input.tobytes()

@@ -14,13 +14,14 @@ from teachsim.core.ranks import distinct_ranks
 from teachsim.core.target import Target, error_sizes, listed_inputs
 
 Block = tuple[Mask, Callable[[NDArray[np.intp]], Inputs]]
-"""Which inputs of a block are errors, and the way from places in the block to those inputs."""
+"""Which inputs of a block are errors, and a function that fetches inputs by their indices in the block."""
 
 
 class Enumeration(Method):
-    """Holds one block and the errors asked for, whatever the size of the domain.
+    """The proof method that tries every input which the task lists.
 
-    It tries the inputs that the task lists. A domain with a faster way overrides ``blocks``.
+    Its memory holds only one block of inputs and the errors that were asked for, whatever the size of the domain. A
+    domain that has a faster way to try inputs overrides ``blocks``.
     """
 
     name = "enumeration"
@@ -53,7 +54,7 @@ class Enumeration(Method):
         return self._least(n, "nearest")
 
     def _least(self, n: int, order: str) -> Inputs:
-        """The errors with the largest or the smallest sizes. The stable sort keeps the first among ties."""
+        """Find the errors with the largest or the smallest |score|. The stable sort keeps the first among ties."""
         best: Inputs | None = None
         best_keys: list[NDArray[Any]] = []
         for wrong, fetch in self.blocks():

@@ -1,4 +1,4 @@
-"""The verifier within a limit on queries. It tries a domain that fits the limit, and searches any other."""
+"""A verifier with a limit on its queries. It tries every input if the limit allows, and otherwise searches."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -24,15 +24,18 @@ from teachsim.core.verifier import ONE_LABEL, SPOT_CHECKED_ALONE, Verifier, is_o
 _OWN_SEED, _TEACHERS_SEED, _LATER_SEED = 0x7EAC4, 0x7EAC5, 0x7EAC6
 _SMALLEST_BATCH, _LARGEST_BATCH = 4, 1024
 _REPEATS, _REPEATS_FROM = 2, 20
-"""From this limit up, a search leaves two queries: to recheck its error, and to say what the model gives there."""
+"""With a limit of 20 or more, a search saves two queries: to recheck its error, and to report the model's output."""
 _CONFIDENCE = 0.95
 
 
 class LimitedVerifier(Verifier):
-    """Treats any hypothesis as a black box, and gives it at most ``limit`` inputs for a verdict and a count together.
+    """A verifier that treats the hypothesis as a black box, and asks it about at most ``limit`` inputs.
 
-    A kept answer would pass any recheck. So rechecks and spot checks ask again, one input at a time, with the queries
-    that the search does not need. Each request for counterexamples is a new search, with the same limit.
+    The verdict and a count of the errors share that limit. Each request for counterexamples is a new search, with the
+    same limit again.
+
+    Looking up a kept answer would pass any recheck. So rechecks and spot checks ask the model again, one input at a
+    time, with the queries that the search does not need.
     """
 
     def __init__(self, task: Target, hypothesis: Hypothesis, limit: int) -> None:
@@ -48,7 +51,7 @@ class LimitedVerifier(Verifier):
         super().__init__(task, hypothesis, [method])
 
     def counterexamples(self, n: int, order: str, rng: np.random.Generator) -> Inputs:
-        self.verdict()  # first, so that it does not depend on what a teacher asks
+        self.verdict()  # settle the verdict first, so that it does not depend on what a teacher asks
         self._ledger.left = self._searched
         return super().counterexamples(n, order, rng)
 
@@ -69,7 +72,10 @@ class LimitedVerifier(Verifier):
         return error
 
     def _recheck(self, errors: Inputs) -> Examples:
-        """Every error here is one that the model has made. Only the verdict's is worth a second query."""
+        """Label the errors.
+
+        The model has already made each, so only the verdict's error is worth asking about again.
+        """
         if self._verdict is None and self._ask_again(errors).tolist() == [False]:
             raise PieceError(f"the counterexample {self.task.format_input(errors[0])} failed its recheck: {ONE_LABEL}")
         return self.task.examples(errors) if len(errors) else Examples(errors, self.task.output_space.empty())
@@ -100,7 +106,10 @@ class LimitedVerifier(Verifier):
         return replace(proof, scope=replace(scope, arithmetic=f"{scope.arithmetic}; {note}"))
 
     def _ask_again(self, inputs: Inputs) -> Mask:
-        """Whether the model is wrong on each input alone, for as many of the first ones as the queries allow."""
+        """Ask about each input alone, as far as the queries allow.
+
+        Return whether the model is wrong on each one asked.
+        """
         if self._again is None:
             return np.zeros(0, np.bool_)
         count = min(len(inputs), self._repeats_left)
@@ -121,7 +130,7 @@ class _SmallDomain(Enumeration):
             yield self._ledger.are_errors(inputs), partial(np.take, inputs, axis=0)
 
     def random(self, n: int, rng: np.random.Generator) -> Inputs:
-        """The first errors of a shuffled domain are uniform, and finding them does not take all the answers."""
+        """Take the first errors of the shuffled domain. They are uniform, and the search can stop once it has them."""
         return _first_errors(self._ledger, [self._domain[rng.permutation(len(self._domain))]], n)
 
     def count(self) -> int:
@@ -129,7 +138,7 @@ class _SmallDomain(Enumeration):
 
 
 class _Search(Method):
-    """Half of the queries go to independent draws, and the rest to hard inputs. It can refute, and can never prove."""
+    """A search for errors, which can refute and never prove. Half its queries are random, and the rest hard inputs."""
 
     name = "search"
 
@@ -138,9 +147,10 @@ class _Search(Method):
         self._found, self._is_first = task.input_space.empty(), True
 
     def follow(self, previous: Self) -> None:
-        """A trial goes on until a hypothesis passes, as a poor one does in the end. So only its first has a bound.
+        """Note that this is not a trial's first hypothesis, so that no bound on its error rate is reported.
 
-        The later ones get other draws, which leaves the first's fit for verifying the trained model.
+        A trial goes on until some hypothesis passes the search, which a poor one does in the end by luck. Later
+        hypotheses also get other draws, so that the first set stays unused for verifying the trained model.
         """
         self._is_first = False
 
@@ -167,7 +177,7 @@ class _Search(Method):
         )
 
     def in_order(self, n: int, order: str, rng: np.random.Generator) -> Inputs:
-        """On a domain with a uniform distribution the order is exact. On others, it is the order of a search."""
+        """Find errors in exactly this order if the distribution is uniform, and otherwise as a search meets them."""
         if order not in ("first", "random"):
             raise NotOffered
         task, ledger = self._task, self._ledger
@@ -178,9 +188,8 @@ class _Search(Method):
             return errors
         stream = rng if order == "random" else np.random.default_rng(_TEACHERS_SEED)
         errors = _first_errors(ledger, chain(self._draws(self._limit // 2, stream), self._hard(stream)), n)
-        return (
-            errors if len(errors) else self._found
-        )  # the last resort, since the bound needs draws that are not taught
+        # The verdict's own error is the last resort, because the bound holds only for draws that were never taught.
+        return errors if len(errors) else self._found
 
     def count(self) -> int:
         raise Intractable("the domain has more inputs than the model may be asked about")
@@ -190,7 +199,7 @@ class _Search(Method):
         return _in_growing_batches(random_inputs(self._task, size, rng) for size in sizes)
 
     def _hard(self, rng: np.random.Generator) -> Iterator[Inputs]:
-        """The batches are limited too, since hard inputs may be fewer than the queries."""
+        """Yield hard inputs. The batches are limited too, or the loop would not end once all such inputs were asked."""
         return islice(hard_inputs(self._task, rng), self._limit)
 
 
@@ -214,7 +223,7 @@ def _first_errors(ledger: Ledger, batches: Iterable[Inputs], n: int) -> Inputs:
 
 
 def _in_growing_batches(batches: Iterable[Inputs]) -> Iterator[Inputs]:
-    """The same inputs, in batches of at most half as many as came before. So few are asked after the first error."""
+    """Split inputs into batches of at most half as many as came before, so few are asked after the first error."""
     passed = 0
     for batch in batches:
         while len(batch):
@@ -236,7 +245,7 @@ def _small_domain(task: Target, limit: int) -> Inputs | None:
 
 
 def _collected_domain(task: Target, limit: int) -> Inputs | None:
-    """A few inputs of a wide cube cannot be listed. But they can be counted, and drawn until all have come up."""
+    """Collect a small domain that cannot be listed, as in a wide cube, by drawing until every input has come up."""
     try:
         if not (is_ours(task.count_inputs) and is_ours(task.sample)) or (size := task.count_inputs()) > limit:
             return None

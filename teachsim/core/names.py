@@ -41,7 +41,10 @@ def labels_along(values: Any, axis: int) -> list[Any] | None:
 
 
 def split_names(values: Any, axis: int) -> tuple[Any, Names | None]:
-    """Plain values, and the names that one axis carried. Labels that number the inputs put the values in order."""
+    """Separate values from the names along one axis.
+
+    If the labels are input numbers instead, sort the values by them.
+    """
     if (labels := labels_along(values, axis)) is None:
         return values, None
     # As objects, since NumPy would round a large integer that stands beside a float.
@@ -56,7 +59,7 @@ def split_names(values: Any, axis: int) -> tuple[Any, Names | None]:
 
 
 def in_order_of(names: Names, raw: Any) -> Any:
-    """Inputs for a task with these names. A table, a named row or a list of named rows is matched by name."""
+    """Put named columns in the order of a task's input ``names``. ``raw`` may be a table, a row or a list of rows."""
     if isinstance(raw, list | tuple):
         return [in_order_of(names, row) if labels_along(row, -1) else row for row in raw]
     if hasattr(raw, "iloc") and raw.ndim == 1 and len(raw) and not isinstance(raw.iloc[0], Real | np.bool_):
@@ -69,7 +72,7 @@ def in_order_of(names: Names, raw: Any) -> Any:
 
 
 def check_positions(given: Sequence[str] | None, names: Sequence[str], what: str, kind: str = "inputs") -> None:
-    """Refuse to read named values by position if one of the names has another place in the task."""
+    """Refuse to read named values by position if the task has one of the same names at another position."""
     for name, own in zip(given or (), names, strict=False):
         if name != own and name in names:
             raise InputError(

@@ -8,7 +8,7 @@ from typing import Any
 from teachsim.core.exceptions import InputError
 
 MAX_NUMBER_BITS = 8192
-"""Of a model's weights over their common denominator. Any float64 needs less than a third of this."""
+"""The most bits in a model's weights, once they have a common denominator. A float64 needs under a third of this."""
 
 
 def as_fraction(number: Any) -> Fraction:

@@ -22,14 +22,15 @@ _MEANINGS = {
 
 
 def as_words(declared: Iterable[str]) -> frozenset[str]:
-    """What a piece needs or offers. One word may stand for a list of one."""
+    """Return a piece's ``needs`` or ``offers`` as a set. A single word may be given without a list."""
     return frozenset([declared] if isinstance(declared, str) else declared)
 
 
 def check_needs(needs: Mapping[str, frozenset[str]], offered: frozenset[str]) -> None:
-    """``needs`` maps each piece's name to what it declared; ``offered`` is all that the pieces offer."""
+    """Raise ``InputError`` if a piece needs a word that is not ``offered``. ``needs`` has the words of each piece."""
     for piece, wanted in needs.items():
-        # The task comes first: on several outputs, a learner's copies offer less than the learner does.
+        # Report an unsuitable task first. With several outputs the learner is copied and offers less, and a message
+        # about those offers would hide the cause.
         for need in sorted(wanted - offered, key=lambda word: (word not in ("cube", "one-bit"), word)):
             others = " or ".join(name for name in needs if name != piece)
             meaning = _MEANINGS.get(need, f"a partner that offers {need!r}")

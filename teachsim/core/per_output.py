@@ -1,4 +1,4 @@
-"""Several outputs, or classes, from learners and hypotheses of one bit: one for each bit of the output."""
+"""Learning several outputs, or classes, with a separate one-bit learner and hypothesis for each bit of the output."""
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
@@ -17,9 +17,9 @@ from teachsim.core.numbers import as_count
 from teachsim.core.spaces import BIT, BitCoded, Classes, Space
 
 _KEPT_OFFERS = frozenset({"formula", "linear", "scores"})
-"""These still hold, for each output."""
+"""The offers of a learner that stay true, for each output, when it is copied."""
 _MOST_SAVED_OUTPUTS = 1 << 20
-"""It keeps a damaged file from filling the memory."""
+"""This limit keeps a damaged file from filling the memory."""
 
 
 class PerOutput(CompiledHypothesis):
@@ -61,7 +61,7 @@ class PerOutput(CompiledHypothesis):
 
 
 def split_by_output(space: BitCoded, examples: Examples) -> list[Examples]:
-    """For each bit of the output, the examples that do not leave it open, with that bit as their label."""
+    """Make a batch for each bit of the output, with that bit as the label and without the bit's don't-cares."""
     columns = space.to_bits(examples.labels).T
     return [Examples(examples.inputs[column != OPEN], column[column != OPEN]) for column in columns]
 
@@ -136,7 +136,7 @@ class CopyPerOutput(Learner):
         return learner
 
     def _ask(self, place: int, action: str, *arguments: Examples) -> Any:
-        """Call one copy. If it proves that nothing fits, the proof says of which output."""
+        """Call a method of one copy. If that raises ``Unrealizable``, add which output cannot be fitted."""
         try:
             return getattr(self.copies[place], action)(*arguments)
         except Unrealizable as proof:

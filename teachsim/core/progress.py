@@ -76,7 +76,7 @@ class Progress(Display):
         self.refresh()
 
     def expect(self, seconds_left: float) -> None:
-        """Use this estimate, and not the pace so far."""
+        """Show this estimate of the time left, instead of one from the pace so far."""
         self._seconds_left = seconds_left
         self.refresh()
 
@@ -92,7 +92,7 @@ class Progress(Display):
 
 
 def counted(number: int, unit: str) -> str:
-    """Such as ``1 round`` or ``1,024 rounds``."""
+    """Write a number with its unit, such as ``1 round`` or ``1,024 rounds``."""
     return f"{number:,} {unit}{'' if number == 1 else 's'}"
 
 

@@ -22,10 +22,10 @@ def random_inputs(task: Target, n: int, rng: np.random.Generator) -> Inputs:
 
 
 def hard_inputs(task: Target, rng: np.random.Generator) -> Iterator[Inputs]:
-    """Endless small batches from the domain, of the kinds on which a model that is mostly right tends to be wrong.
+    """Yield endless small batches of the kinds of input on which a model that is mostly right tends to be wrong.
 
-    They come in turn from the task's ``adversarial`` distribution, from its levels, the hardest first, and from its
-    suspects. Those are sought around the target's own boundary, which costs no query.
+    They come in turn from the task's ``adversarial`` distribution, from its levels with the hardest first, and from its
+    ``suspect_inputs``. The suspects are sought around the target's own decision boundary, which costs no query.
     """
     kinds = ["adversarial"] if "adversarial" in task.distributions else []
     with suppress(Intractable):
@@ -41,9 +41,12 @@ def hard_inputs(task: Target, rng: np.random.Generator) -> Iterator[Inputs]:
 
 
 def simpler_inputs(task: Target, error: Inputs) -> Inputs | None:
-    """The inputs of the domain that are one step simpler than a batch of one. Bits are simpler with fewer ones."""
+    """Return the inputs of the domain that are one step simpler than ``error``.
+
+    Bit vectors with fewer ones are simpler.
+    """
     simpler = task.simpler_inputs(error[0])
-    # A task may state its domain by ``sample`` alone, and clearing bits could then leave it unnoticed.
+    # Without a ``contains`` of the task's own, clearing bits could lead out of the domain unnoticed.
     knows_its_domain = getattr(task.contains, "__func__", None) is not Target.contains
     if simpler is None and isinstance(task.input_space, Bits) and knows_its_domain:
         ones = np.flatnonzero(error[0])

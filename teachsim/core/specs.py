@@ -26,7 +26,7 @@ _HAS_RANGE = re.compile(rf"=\s*{_RANGE.pattern}\s*(,|$)")
 MAX_EXPANSION = 100_000
 MAX_EXPANDED_LENGTH = 1 << 26
 MAX_DIGITS = 2_000
-"""Of a whole number. Python refuses to print one of more than 4,300."""
+"""The most digits in a whole number. Python refuses to print more than 4,300."""
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -35,7 +35,7 @@ class _TooLong(InputError):
 
 
 class Quoted(str):
-    """A value that was given in double quotes, without them. A spec prints it with them."""
+    """A value that was given in double quotes. The string holds it without them, and a spec prints it with them."""
 
 
 def split_outside_quotes(separator: str | re.Pattern[str], text: str) -> list[str]:
@@ -50,7 +50,7 @@ def split_outside_quotes(separator: str | re.Pattern[str], text: str) -> list[st
 
 
 def _unquoted(text: str) -> str:
-    """Quotes that change nothing are forgotten, so that both spellings name the same trial."""
+    """Drop quotes that change nothing, so that both spellings name the same trial."""
     if not _QUOTED.fullmatch(text):
         return text
     value = text[1:-1]
@@ -112,7 +112,7 @@ def expand(text: str) -> list[str]:
 
 
 def check_expansion(texts: Iterable[str]) -> None:
-    """Refuses specs that together stand for too many, before any is written out."""
+    """Refuse specs whose ranges together expand to too many, before any is expanded."""
     total = length = 0
     for text in texts:
         count = 1
@@ -148,7 +148,7 @@ def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 def with_keywords(
     accepted: Mapping[str, inspect.Parameter], factory: Callable[..., Any], spec: Spec
 ) -> Mapping[str, inspect.Parameter]:
-    """``accepted``, and the spec's other options too if the factory takes ``**keywords``."""
+    """Add the spec's other options to ``accepted`` if the factory takes ``**keywords``."""
     others = sorted(spec.options.keys() - accepted.keys() - {"rng"})
     if not others or all(entry.kind != entry.VAR_KEYWORD for entry in inspect.signature(factory).parameters.values()):
         return accepted

@@ -46,7 +46,7 @@ class Verifier:
         yield from self._made[start:]
 
     def verdict(self) -> Verdict:
-        """Whether there are no errors. This uses no randomness but its own."""
+        """Decide whether the hypothesis is exact. This draws nothing from the trial's random streams."""
         if self._verdict is None:
             self._verdict = self._judge()
         return self._verdict
@@ -74,7 +74,7 @@ class Verifier:
         return ask(self.methods, lambda method: method.count_by_length(longest))[0]
 
     def quick_mass(self) -> Fraction | None:
-        """The same share, where it is cheap enough to be taken at every checkpoint of a trial."""
+        """Return the error mass if it is cheap enough to count at every checkpoint of a trial, and otherwise None."""
         if self.verdict().status == "exact":
             return Fraction(0)
         try:
@@ -121,7 +121,7 @@ class Verifier:
         return replace(proof, scope=scope)
 
     def _shrunk(self, error: Inputs) -> Inputs:
-        """From one error, another that has no simpler neighbour which is an error too."""
+        """Simplify an error step by step, until no input that is one step simpler is an error too."""
         while (simpler := self.task.simpler_inputs(error[0])) is not None:
             # A few at a time, since a poor model errs on the first, and asking it is what costs.
             batches = (simpler[start : start + _SHRUNK_AT_ONCE] for start in range(0, len(simpler), _SHRUNK_AT_ONCE))
@@ -132,7 +132,7 @@ class Verifier:
         return error
 
     def _recheck(self, errors: Inputs) -> Examples:
-        """The counterexamples with their labels, once both sides' own outputs have confirmed them."""
+        """Confirm counterexamples with the target's and the hypothesis's own outputs, and return them with labels."""
         task = self.task
         if len(errors) == 0:
             return Examples(errors.view(), task.output_space.empty())
@@ -146,7 +146,7 @@ class Verifier:
         return examples
 
     def _spot_check(self, proof: str, thorough: bool) -> Examples:
-        """Try a proved hypothesis on other batches, where a wrong proof or a random predictor is likely to show."""
+        """Try a proved hypothesis on fresh batches, which is likely to expose a wrong proof or a random predictor."""
         task, hypothesis = self.task, self.hypothesis
         examples = self._labelled(task.spot_inputs(_SPOT_CHECKED, np.random.default_rng(0)))
         n_alone = 0 if hypothesis.shows else min(SPOT_CHECKED_ALONE, len(examples))
@@ -182,7 +182,7 @@ class OutOfReach(Intractable):
 
 
 def ask(methods: Iterable[Method], question: Callable[[Method], T]) -> tuple[T, Method]:
-    """The first answer that a method gives, with that method."""
+    """Put a question to each method in turn. Return the first answer, and the method that gave it."""
     limits, last = {}, "none"
     for method in methods:
         try:

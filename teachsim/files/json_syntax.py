@@ -1,4 +1,4 @@
-"""What every reader of JSON says about its syntax."""
+"""The checks of syntax, and their messages, that all readers of JSON share."""
 
 import json
 from typing import Any
@@ -17,7 +17,7 @@ _SLIPS = {
 
 
 def object_of_distinct_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """For ``object_pairs_hook``. By itself, the decoder would silently keep the last of two values."""
+    """Build a JSON object and refuse a repeated key. By default the decoder would silently keep the last value."""
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:

@@ -104,7 +104,7 @@ class Source:
                 yield number, match[0].rstrip()
 
     def lines_to_split(self, comment: str) -> Iterator[tuple[int, str]]:
-        """As ``lines``, but of bounded length: split into words, a line takes twenty times its size."""
+        """Yield the lines, and refuse a very long one: split into words, a line takes twenty times its memory."""
         for number, line in self.lines(comment):
             if len(line) > MAX_LINE_LENGTH:
                 raise self.error(f"this line is past the limit of {MAX_LINE_LENGTH:,} characters", number)
@@ -119,7 +119,7 @@ class Source:
         return any(re.match(pattern, line[:1000], re.IGNORECASE) for _, line in early)
 
     def last_line(self) -> int:
-        """Its number, or 0 in an empty file."""
+        """The number of the last line, or 0 in an empty file."""
         return self.text.count("\n") + bool(self.text)
 
 
@@ -128,7 +128,7 @@ def _too_large(name: str) -> InputError:
 
 
 def _unfenced(text: str) -> str:
-    """Without the code fence that comes along from a README or a chat. Lines keep their numbers."""
+    """Remove a code fence that was pasted along from a README or a chat. Lines keep their numbers."""
     if not text.endswith("\n```") or (fence := _OPENING_FENCE.match(text)) is None:
         return text
     return ("\n" * fence[0].count("\n") + text[fence.end() : -3]).rstrip(" \t\n")

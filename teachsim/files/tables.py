@@ -8,7 +8,7 @@ from teachsim.files.source import Source
 
 MAX_COLUMNS = 1 << 14
 MAX_TOP_ROWS = 100
-"""The first row of values is among this many."""
+"""The first row of values must be among this many rows at the top."""
 DELIMITERS = ",;\t|"
 TRUTH_WORDS = {
     **dict.fromkeys(["false", "f", "no", "n", "falsch", "faux", "falso", "onwaar"], 0),

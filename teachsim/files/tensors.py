@@ -19,7 +19,7 @@ Tensors = dict[str, NDArray[Any]]
 MAX_TENSORS = 1024
 
 _BFLOAT16 = np.dtype("V2")
-"""NumPy has no such type, and this is what it saves for JAX's."""
+"""NumPy has no bfloat16, and saves JAX's as this type."""
 _SAFETENSORS_TYPES = {
     "BOOL": np.dtype(bool),
     "BF16": _BFLOAT16,
@@ -32,12 +32,12 @@ _SAVE_INSTEAD = 'save the weights with safetensors.torch.save_file(model.state_d
 
 
 def is_binary_model(data: bytes) -> bool:
-    """Whether a file that begins so holds arrays, in a form that is read or in one that is refused by name."""
+    """Tell from a file's first bytes whether it holds arrays, even in a format that is refused, such as HDF5."""
     return is_safetensors(data) or data.startswith((b"PK\x03\x04", b"PK\x05\x06", b"\x93NUMPY", b"\x89HDF", b"\x80"))
 
 
 def is_safetensors(data: bytes) -> bool:
-    """The header's length comes first, in 8 bytes. No text has so many zeros in a row."""
+    """Recognise safetensors by the header's length in the first 8 bytes. No text has so many zero bytes in a row."""
     return data[4:9] == b"\0\0\0\0{"
 
 
@@ -63,7 +63,7 @@ def safetensors_metadata(data: bytes) -> dict[str, str]:
 
 
 def _with_metadata(stored: Tensors, metadata: dict[str, str]) -> Tensors:
-    """The arrays, with the shared ones put back: ``save_model`` stores each once, and its other names as metadata."""
+    """Restore shared arrays. ``save_model`` stores each array once, and gives its other names in the metadata."""
     tensors, unread = dict(stored), []
     for key, value in metadata.items():
         if value in stored or key.endswith((".weight", ".bias")):
@@ -85,7 +85,7 @@ def _with_metadata(stored: Tensors, metadata: dict[str, str]) -> Tensors:
 
 
 def _names_only_relu(text: str) -> bool:
-    """As ``relu``, ``ReLU()``, ``nn.ReLU`` and ``["relu", "relu"]`` do."""
+    """Tell whether the text names no activation but ReLU, as ``ReLU()``, ``nn.ReLU`` and ``["relu", "relu"]`` do."""
     return {name.rpartition(".")[2] for name in re.findall(r"[\w.]+", text.lower())} == {"relu"}
 
 
@@ -126,7 +126,7 @@ def _is_clutter(member: zipfile.ZipInfo) -> bool:
 
 
 def _check_directory(data: bytes, found: int) -> None:
-    """The directory has no checksum, and zipfile passes over entries that damage hides. A lost bias would read as 0."""
+    """Refuse an archive whose damaged directory hides entries. zipfile skips them, and a lost bias would read as 0."""
     end = data.rindex(b"PK\x05\x06")
     if (stated := int.from_bytes(data[end + 10 : end + 12], "little")) not in (found, 0xFFFF):
         raise ValueError(f"its directory lists {found} of {stated} entries")
@@ -169,7 +169,7 @@ def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[A
 
 
 def _widened(array: NDArray[Any]) -> NDArray[Any]:
-    """A bfloat16 is the upper half of a float32."""
+    """Convert bfloat16 to float32, of which it is the upper half."""
     return (array.view("<u2").astype(np.uint32) << 16).view(np.float32) if array.dtype == _BFLOAT16 else array
 
 
@@ -187,7 +187,7 @@ def tensors_in(tree: Mapping[Any, Any], prefix: str = "") -> Tensors | None:
 
 
 def as_array(value: Any) -> NDArray[Any]:
-    """From any library and device, without rounding."""
+    """Convert an array from any library and device to NumPy, without rounding."""
     if hasattr(value, "detach"):
         value = value.detach().cpu()
         return np.asarray((value.double() if value.is_floating_point() else value).numpy())

@@ -29,7 +29,10 @@ _ANY_OUTPUT = {_RIGHT_0: "correct", _WRONG_0: "wrong"}
 
 
 class ErrorMap:
-    """The inputs are labelled once, and are the same for every hypothesis and every trial on the task."""
+    """The map of errors on a replay's page.
+
+    Its inputs are labelled once, and are the same in every trial on the task.
+    """
 
     def __init__(self, task: Task) -> None:
         self._task = task

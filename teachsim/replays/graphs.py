@@ -27,7 +27,7 @@ def as_svg(graph: Graph) -> bytes:
 
 
 def _label(lines: list[str]) -> str:
-    """Graphviz reads entities and backslashes in a label, and SVG cannot hold every character."""
+    """Escape text for a label. Graphviz interprets entities and backslashes, and SVG cannot hold every character."""
     shown = (line if line.isprintable() else repr(line) for line in lines)
     cut = (line if len(line) <= _SHOWN_CHARACTERS else f"{line[:_SHOWN_CHARACTERS]}..." for line in shown)
     return "\\n".join(escape(line).replace("\\", "\\\\") for line in cut)

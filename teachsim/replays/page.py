@@ -18,13 +18,13 @@ class Frame:
     """One round: what the learner was given, and the hypothesis that it held afterwards.
 
     Attributes:
-        round: Its number. Round 0 is the state before any example.
-        samples: The count at its end.
-        route: How its examples came to the learner.
-        size: How many examples it had.
-        shown: The first few of them.
-        before: Which of the trial's hypotheses was held when it began, counting from 1. It is 0 before the first.
-        version: Which was held at its end.
+        round: The round's number. Round 0 is the state before any example.
+        samples: The number of samples at the end of the round.
+        route: How the round's examples came to the learner.
+        size: The number of examples in the round.
+        shown: The first few of those examples.
+        before: The number of the hypothesis held when the round began, counting from 1. It is 0 before the first.
+        version: The number of the hypothesis held at its end.
         verdict: The trial's own verdict on that hypothesis, if it was checked.
         survey: The errors and the pictures of that hypothesis, if it was measured.
     """
@@ -76,7 +76,10 @@ def _fitted(reel: Reel, room: int) -> str:
 
 
 def _as_json(about: Json, frames: Sequence[Frame]) -> Json:
-    """Counts are text, since JavaScript would round those above 2^53. Frames that share a survey name it once."""
+    """Convert a reel to JSON.
+
+    Counts become text, since JavaScript rounds above 2^53, and a shared survey is kept once.
+    """
     surveys = {id(frame.survey): frame.survey for frame in frames if frame.survey}
     places = {key: place for place, key in enumerate(surveys)}
     rows = [

@@ -24,14 +24,14 @@ _LONGEST_TEXT = 1500
 _LARGEST_DRAWING = 200_000
 _LISTED_ERRORS = 3
 _DRAWS, _DRAWS_IF_STRUCTURED = 1024, 16384
-"""For an estimate. A hypothesis that shows its structure is quick to evaluate."""
+"""The draws for an estimate of the errors. A hypothesis that shows its structure is quick, so it gets more."""
 _MOST_DIGITS = 30
 _SECONDS_TO_COUNT, _SECONDS_FOR_EACH = 3.0, 0.05
-"""Exact counts may take this long, and a little more for each hypothesis. When they are behind, estimates stand in."""
+"""The time allowed for exact counts: in all, and extra for each hypothesis. While it is overspent, estimate instead."""
 
 
 class Survey:
-    """Measures the hypotheses of one trial. It has its own verifiers and random numbers, so the trial cannot tell."""
+    """Measures the hypotheses of one trial. It has its own verifiers and random numbers, so the trial is unaffected."""
 
     def __init__(self, task: Task) -> None:
         self._task = task
@@ -75,7 +75,7 @@ class Survey:
             return None
 
     def _errors_left(self, hypothesis: Hypothesis, is_proved: bool, on_map: int | None) -> Json:
-        """``log`` is the logarithm of the share, which a float could not hold in every case. It is None for 0."""
+        """Count or estimate the errors. ``log`` is the logarithm of their share, which may underflow, or None for 0."""
         if is_proved:
             return {"exact": True, "log": None, "text": "none"}
         if (share := self._exact_share(hypothesis)) is None:
@@ -170,7 +170,7 @@ def _log(share: Fraction) -> float | None:
 
 
 def _percent(share: Fraction) -> str:
-    """Rounding must not turn some errors into none, or most into all."""
+    """Write a share as a percentage, and never round it to 0% or 100% unless it is exactly that."""
     if 0 < share < Fraction(1, 10**300):
         return "under 1e-298%"
     return "over 99.9%" if Fraction(999, 1000) < share < 1 else f"{float(100 * share):.3g}%"

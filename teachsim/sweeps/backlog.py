@@ -35,19 +35,22 @@ class _CellBacklog:
         self.timed, self.seconds = 0, 0.0
 
     def _missing(self, store: Store, seeds: Sequence[int], to_run: tuple[str | None, ...]) -> Iterator[int]:
-        """Looked up a page at a time, which keeps memory flat and skips much of what another sweep has done."""
+        """Yield the seeds to run.
+
+        Looking them up a page at a time saves memory, and skips much of another sweep's work.
+        """
         for page in _pages(seeds):
             stored = store.outcomes(self.cell_id, page)
             yield from (seed for seed in page if stored.get(seed) in to_run)
 
     def job_size(self) -> int:
-        """At most double what has been timed, so that a few quick trials cannot hide slow ones."""
+        """Choose the size of the next job: at most twice the trials timed so far, which may have been quick ones."""
         affordable = int(_JOB_SECONDS * self.timed / self.seconds) if self.seconds else 1
         return max(1, min(affordable, 2 * self.timed, _MAX_JOB_SEEDS))
 
 
 class Backlog:
-    """The cells take turns, so an interrupted sweep has some of each, and the time left is known early."""
+    """The trials left to run. Cells take turns, so an interrupted sweep has some of each, and each is timed early."""
 
     def __init__(
         self, store: Store, work: dict[int, tuple[Cell, Sequence[int]]], retry_failed: bool, time_limit: float | None
@@ -72,7 +75,7 @@ class Backlog:
         cell.seconds += finished.seconds
 
     def seconds_of_work(self) -> float | None:
-        """What is left, at each cell's own pace. A cell that has not been timed gets the mean of the others."""
+        """Estimate the work left from each cell's pace. A cell that has not been timed gets the mean of the others."""
         paces = {i: cell.seconds / cell.timed for i, cell in self._cells.items() if cell.timed}
         if not paces:
             return None

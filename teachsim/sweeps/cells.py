@@ -35,9 +35,9 @@ _READS_A_FOLDER = "lm"
 class Piece:
     given: str
     short: str
-    """Without the options that have their default, so that two spellings of one thing are the same."""
+    """The spec without the options that have their default, so that two spellings of one piece are equal."""
     resolved: str
-    """With every option."""
+    """The spec with every option."""
     content: str | None
     """A digest of the user's code or file, where there is one."""
     code: Mapping[str, str] = field(default_factory=dict)
@@ -52,7 +52,7 @@ class Cell:
     learner: Piece
     teacher: Piece
     options: Options
-    """With the default budget and schedule filled in."""
+    """The trial's options, with the default budget and schedule filled in."""
     file_task: bytes | None = None
     """A task that was read from a file, pickled, so that no worker reads a file that is changed or absent."""
     watchers: tuple[Piece, ...] = ()
@@ -71,7 +71,7 @@ class Cell:
 
     @cached_property
     def key(self) -> str:
-        """Equal only for cells that give equal results while their ``files`` stay the same."""
+        """The cell's identity in the store. Equal keys mean equal results, as long as the ``files`` do not change."""
         contents = [piece.content for piece in self.pieces]
         return hashlib.sha256(json.dumps([self.slot, contents, self.options.to_json()]).encode()).hexdigest()
 
@@ -90,7 +90,7 @@ class Cell:
 
 
 class Settled(NamedTuple):
-    """What only the built pieces can tell about a cell."""
+    """The facts about a cell that are known only once its pieces have been built."""
 
     options: Options
     learner: Spec
@@ -129,7 +129,7 @@ class CellMaker:
         self._last_task: tuple[str, Task | None, Piece, bytes | None] | None = None
 
     def make(self, task: str, learner: str, teacher: str, options: Options, seed: int = 0) -> Cell:
-        """Raises ``InputError`` if the pieces do not exist or cannot work together."""
+        """Make a cell. Raises ``InputError`` if the pieces do not exist or cannot work together."""
         built, task_piece, pickled = self._task(task, seed)
         pairing = Pairing(task, learner, teacher, options, seed, pickled)
         if self._settle_elsewhere and (built is None or options.metrics or _runs_others_code(learner, teacher)):
@@ -216,7 +216,7 @@ def _texts(values: Iterable[object]) -> Iterator[str]:
 
 
 def _nested_texts(catalog: Catalog, name: str, outer: Spec) -> Iterator[str]:
-    """The same for a piece that another names, as in ``mix:teachers=mine:table=a.csv/iid``."""
+    """Find possible file names in the options of a nested piece, as in ``mix:teachers=mine:table=a.csv/iid``."""
     yield from _texts(parameter.default for parameter in _accepted(catalog, Spec(name, {})).values())
     for value in outer.options.values():
         for quoted, plain in _NESTED_OPTION.findall(value):
@@ -240,7 +240,7 @@ def users_pieces(catalog: Catalog, spec: Spec) -> list[tuple[str, str]]:
 
 
 def locate(path: str, folder: str) -> str:
-    """A path in a sweep file is looked for beside that file, and then in the current folder."""
+    """Find a path that a sweep file names: beside that file, or else in the current folder."""
     beside = os.path.join(folder, path)
     return beside if os.path.exists(beside) else path
 
@@ -250,7 +250,7 @@ def _differs(value: object, default: object) -> bool:
 
 
 def _spell(spec: Spec, values: Mapping[str, Any]) -> str:
-    """A list keeps its text, since a fraction in it would be spelled with the sign that separates items."""
+    """Write a spec with these values. A list keeps its text, since / separates its items and also writes fractions."""
     spelled = {
         key: spec.options[key] if isinstance(value, list | tuple) and key in spec.options else format_value(value)
         for key, value in values.items()

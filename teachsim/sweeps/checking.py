@@ -8,11 +8,11 @@ from teachsim.sweeps.jobs import Context
 from teachsim.sweeps.supervisor import Supervisor
 
 _LEAST_SECONDS = 5.0
-"""A check that is cut off leaves its cell under another key, so a very short time limit must not cut it off."""
+"""The least time for a check. If it is cut off, the defaults stay unknown and the cell is stored under another key."""
 
 
 class TimedCheck:
-    """Settles pairings under a time limit. The worker starts with the first, and ``close`` ends it."""
+    """Checks pairings in a worker, under a time limit. The worker starts at the first check, and ``close`` ends it."""
 
     def __init__(self, context: Context, time_limit: float) -> None:
         self._supervisor = Supervisor(context, threads=1)

@@ -19,7 +19,7 @@ _RECOUNT_SECONDS = 2.0
 
 
 class ClusterPool(Pool):
-    """``scheduler`` is an address, or a Dask client or cluster, which is left open."""
+    """Runs jobs on Dask. ``scheduler`` is an address, or a Dask client or cluster, which is left open at the end."""
 
     def __init__(self, context: Context, scheduler: Any) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ class ClusterPool(Pool):
         self._threads, self._counted_at = 0, float("-inf")
 
     def workers(self) -> int:
-        """Counted again now and then, since a queueing system starts workers late and takes them away."""
+        """Count the workers, anew now and then, since a queueing system starts workers late and takes them away."""
         if time.monotonic() - self._counted_at > _RECOUNT_SECONDS:
             try:
                 self._threads, self._counted_at = sum(self._client.nthreads().values()), time.monotonic()
@@ -59,7 +59,10 @@ class ClusterPool(Pool):
         future.add_done_callback(partial(self._deliver, job))
 
     def _share(self, name: str, value: object) -> Any:
-        """Sent once. As a task and not as scattered data, so that Dask can restore it when a worker dies."""
+        """Send a value once.
+
+        It goes as a task and not as scattered data, so that Dask can restore it if a worker dies.
+        """
         if name not in self._shared:
             self._shared[name] = self._client.submit(_Opaque(value), pure=False)
         return self._shared[name]

@@ -24,7 +24,7 @@ def _connect(path: Path, wait: float = _WAIT_SECONDS) -> closing[sqlite3.Connect
 def open_for_writing(path: Path, check: Callable[[sqlite3.Connection], object]) -> Iterator[sqlite3.Connection]:
     """Open the file, or make it. ``check`` may refuse it before anything is changed."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    # This fails while another program has the log open, which shows that the log works here.
+    # This fails while another program has the log open. The log evidently works here then, so it can stay.
     with _connect(path, wait=0) as db, suppress(sqlite3.OperationalError):
         db.execute("PRAGMA locking_mode = EXCLUSIVE")  # with this, SQLite reads a log without shared memory
         check(db)

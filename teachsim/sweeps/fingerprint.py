@@ -219,7 +219,7 @@ def _own_imports(path: Path, source: bytes) -> Iterator[Path]:
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
-    """The globals that it reads. ``co_names`` would add attributes, such as the rng of ``view.rng``."""
+    """Yield the globals that the code reads. ``co_names`` would add attributes, such as the rng of ``view.rng``."""
     reads = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_FROM_DICT_OR_GLOBALS")
     yield from (step.argval for step in dis.get_instructions(code) if step.opname in reads)
     for constant in code.co_consts:
@@ -228,7 +228,7 @@ def _names_in(code: types.CodeType) -> Iterator[str]:
 
 
 def _imports_in(code: types.CodeType) -> Iterator[str]:
-    """Its import statements, spelled again, since a notebook's function has no text to read."""
+    """Rebuild the code's import statements from its bytecode, since a notebook's function has no source file."""
     module = ""
     for step in dis.get_instructions(code):
         if step.opname == "IMPORT_NAME" and (module := step.argval):

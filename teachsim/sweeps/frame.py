@@ -19,10 +19,13 @@ def to_frame(records: Iterable[Record]) -> pd.DataFrame:
 
 
 def rows_to_frame(rows: Sequence[Mapping[str, Any]], further: Iterable[str] = ()) -> pd.DataFrame:
-    """From records as JSON, with ``further`` columns. A field that an older record lacks is missing."""
+    """Make a frame from records as JSON, with ``further`` columns.
+
+    A field that an older record lacks is left missing.
+    """
     types = {field.name: field.type for field in fields(Record)} | dict.fromkeys(further)
     frame = pd.DataFrame({name: _column([row.get(name) for row in rows], kind) for name, kind in types.items()})
-    # So that a part of it, or a copy with the teachers renamed, is drawn in the same colours.
+    # Remember all teachers, so that a part of the frame, or a copy that renames them, is drawn in the same colours.
     frame.attrs["teachers"] = {row["teacher"]: row.get("resolved_teacher") for row in rows}
     return frame
 

@@ -1,6 +1,7 @@
 """Importing the user's modules as they were when the sweep began.
 
-A worker may start hours later, after a crash or on a cluster, and its results are stored as those of the first text.
+A worker may start hours later, after a crash or on a cluster. Its results are stored under the digest of the original
+code, so it must not import a later edit.
 """
 
 import os

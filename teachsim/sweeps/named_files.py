@@ -59,7 +59,7 @@ class UsersPiece:
         return NamedFile("".join(sorted({digest_of_file(place) or "" for place in places})), places, False)
 
     def _loaded_modules(self, options: list[str]) -> dict[Path, UsersCode]:
-        """Where code calls a loader, any of its strings and options may be the name of a module."""
+        """Find the modules that the piece may load. If its code calls a loader, any string or option may name one."""
         modules: dict[Path, UsersCode] = {}
         texts, pending = {*self._texts, *options}, set(self._imported)
         while True:
@@ -123,7 +123,7 @@ def named_folder(text: str) -> NamedFile | None:
 
 
 def digest_of_file(path: str | None) -> str | None:
-    """None where there is no file that can be read."""
+    """Return a digest of the file's content, or None if there is no readable file."""
     if path is None or not os.path.isfile(path := os.path.expanduser(path)):
         return None
     try:

@@ -19,7 +19,7 @@ from teachsim.sweeps.superseding import KINDS
 Value = bool | int | float | str
 PROVENANCE = ("resolved_task", "resolved_learner", "resolved_teacher", "versions", "superseded")
 COLUMNS = (*(field.name for field in fields(Record)), *PROVENANCE)
-"""Those that every store has."""
+"""The columns that every store has."""
 
 
 class Option(NamedTuple):
@@ -31,7 +31,7 @@ class Option(NamedTuple):
 
 
 def as_spec(text: str) -> Spec:
-    """A piece's name as a spec. That of an object, or one that a user chose, need not be one."""
+    """Parse a piece's name as a spec if it is one. An object's name, or a name that a user chose, may not be."""
     try:
         return Spec.parse(text)
     except InputError:

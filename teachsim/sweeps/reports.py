@@ -1,4 +1,4 @@
-"""A running trial's reports to its supervisor, so that a time limit does not cost it what it has established."""
+"""Reports from a running trial to its supervisor, so that its counts survive if the time limit stops it."""
 
 import threading
 import time
@@ -16,10 +16,10 @@ _SECONDS_BETWEEN_REPORTS = 0.05
 
 
 class Reporter(Observer):
-    """Sends the record so far, with only the checkpoints that are new. A trial that ends quickly sends none.
+    """Sends a running trial's record so far, with only the new checkpoints. A trial that ends quickly sends nothing.
 
-    The trial reports after a check, since its next call may hold the interpreter's lock for good. A second thread
-    reports what came too soon after the last report, since there may be no further check.
+    The trial's own thread reports after a check, because its next call may never release the GIL. Reports are spaced
+    out, so a second thread sends a check that came too soon after the last report, in case no other follows.
     """
 
     def __init__(self, send: Callable[[Record], None]) -> None:

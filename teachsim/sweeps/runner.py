@@ -45,20 +45,28 @@ class Execution:
 
 @dataclass(frozen=True)
 class SweepSummary:
+    """What ``sweep`` returns.
+
+    Attributes:
+        ran: The number of trials that this call ran.
+        outcomes: The number of trials of the grid with each outcome, including those that were stored before.
+        superseded: The number of stored trials that were run with other settings or code. ``load`` leaves them out.
+        failures: For each cell with failed trials, what went wrong in the first.
+    """
+
     ran: int
-    """The trials that this call ran."""
     outcomes: dict[str, int]
-    """How all trials of the grid ended, also those that were there before."""
     superseded: int
-    """Trials in the store that were run with other settings or other code, and that ``load`` leaves out."""
     failures: list[str]
-    """For each cell with failed trials, what went wrong in the first."""
 
 
 def run_cells(
     out: str | os.PathLike[str], work: Work, execution: Execution, study: Mapping[str, Any], command: str | None = None
 ) -> SweepSummary:
-    """``study`` and ``command`` are stored so that a report can say how to get these results again."""
+    """Run the missing trials of these cells.
+
+    ``study`` and ``command`` are stored, so a report can say how to repeat them.
+    """
     methods = registered_methods()  # only here, since loading a cell's pieces may have registered some
     ordered = _merged([(replace(cell, watchers=cell.watchers + methods), seeds) for cell, seeds in work])
     cells = [cell for cell, _ in ordered]
@@ -100,7 +108,7 @@ def _warn(message: str) -> None:
 
 
 def _merged(work: Work) -> Work:
-    """A cell that is given twice keeps its first spelling, and the seeds of both."""
+    """Merge cells that are given twice. Each keeps its first spelling, and gets the seeds of both."""
     merged: dict[str, tuple[Cell, Sequence[int]]] = {}
     for cell, seeds in work:
         first, earlier = merged.setdefault(cell.key, (cell, seeds))

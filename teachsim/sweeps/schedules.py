@@ -6,7 +6,7 @@ ADVICE = 'sweep them with one schedule, such as schedule = "every"'
 
 
 def unequal_schedules(cells: Iterable[tuple[str, str, str, str]]) -> str | None:
-    """A warning about the first such pair. Each cell is a task, a learner, a teacher and a schedule."""
+    """Warn of the first two teachers whose schedules differ. A cell is a task, a learner, a teacher and a schedule."""
     first: dict[tuple[str, str], tuple[str, str]] = {}
     for task, learner, teacher, schedule in cells:
         other, its_schedule = first.setdefault((task, learner), (teacher, schedule))

@@ -55,7 +55,7 @@ class _StoredCell(NamedTuple):
 
 
 class Store:
-    """Use it in a ``with`` block, which also turns SQLite's errors into messages."""
+    """The database in a sweep's folder. Use it in a ``with`` block, which turns SQLite's errors into messages."""
 
     def __init__(self, folder: str | os.PathLike[str], write: bool = False) -> None:
         self.path = Path(folder).expanduser() / FILE_NAME
@@ -97,7 +97,10 @@ class Store:
                 self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     def _is_new(self, db: sqlite3.Connection) -> bool:
-        """Refuses a file that is neither empty nor in this format, before anything is written to it."""
+        """Tell whether the file is empty.
+
+        Refuse one that is not a store of a known format, before anything is written.
+        """
         application, version, tables = db.execute(
             "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
         ).fetchone()
@@ -232,7 +235,7 @@ class Store:
                 yield {**row, "versions": parsed_versions[versions], "superseded": not current}
 
     def _trials_of(self, cell: int, transcripts: bool) -> Iterator[tuple[Any, ...]]:
-        """In pages, so that a slow reader holds no lock against a sweep."""
+        """Yield a cell's trials. They are read in pages, so that a slow reader holds no lock against a sweep."""
         last = -1
         while page := self._db.execute(
             f"SELECT seed, record, versions, {'transcript' if transcripts else 'NULL'} FROM trials "

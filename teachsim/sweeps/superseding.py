@@ -1,7 +1,8 @@
-"""Which stored cells still stand, judged from their descriptions.
+"""Which stored cells are current and which are superseded, judged from their descriptions.
 
 A description may have ``code``, a digest for each of the user's pieces, and ``files``, a digest for each file that
-those name. A file that the trials wrote themselves has None. A store of teachsim 0.1.0 has neither field.
+those pieces name. The digest is None for a file that the trials wrote themselves. A store of teachsim 0.1.0 has neither
+field.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,7 +21,7 @@ Description = Mapping[str, Any]
 
 
 def same_files(stored: Description, wanted: Description) -> bool:
-    """Whether no file that both have a digest of has changed."""
+    """Tell whether the digests agree for every file that has one in both descriptions."""
     before = stored.get("files", {})
     return all(None in (digest, before.get(name)) or digest == before[name] for name, digest in _files(wanted))
 
@@ -55,7 +56,7 @@ def _sources(description: Description) -> Iterator[tuple[str, str]]:
 
 
 def _origin(kind: str, short: str, content: str) -> str:
-    """What a piece's digest is of: a task's file, the piece's own code, or several pieces that its options name."""
+    """Name the source of a piece's digest: a task's file, the piece's own code, or the pieces that its options name."""
     name = short.partition(":")[0]
     with suppress(InputError):
         if kind == "task" and (option := file_option(spec := Spec.parse(short))):

@@ -26,7 +26,7 @@ _GONE = object()
 _LAST_REPORT_SECONDS = 1.0
 """How long to wait for what a killed worker had already sent."""
 _WARM_UP_SECONDS = 30
-"""What constructors get on top of the time limit when they first run in a worker, for the libraries they import."""
+"""Extra time for constructors when they first run in a worker, since they may import slow libraries."""
 
 
 class Stopped(Exception):
@@ -34,7 +34,7 @@ class Stopped(Exception):
 
 
 class Supervisor:
-    """One thread calls ``run``; any thread may call ``close``."""
+    """Runs jobs in one worker process, and replaces it if it dies. One thread calls ``run``, and any may ``close``."""
 
     def __init__(self, context: Context, threads: int) -> None:
         self._context = context
@@ -115,7 +115,7 @@ class Supervisor:
 def _await_result(
     process: "_Process", seconds: float | None, report: Record | None = None
 ) -> tuple[Any, Record | None]:
-    """The first reply that is not a running trial's report, and the last of those."""
+    """Wait for the worker's result. Return it with the last progress report that came before it."""
     deadline = time.monotonic() + (seconds or 0)
     while isinstance(reply := process.receive(seconds and max(deadline - time.monotonic(), 0)), Record):
         report = merged(report, reply)

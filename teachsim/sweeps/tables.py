@@ -50,7 +50,7 @@ def _one_or_list(value: Any, read: Callable[[Any], Any]) -> Any:
 
 
 def _choice(value: object) -> Any:
-    """None, which only Python can give, leaves the option at its default."""
+    """Check one value of a table. None, which only Python can give, leaves the option at its default."""
     return None if value is None else _one_or_list(value, _plain_value)
 
 

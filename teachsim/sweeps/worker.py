@@ -73,7 +73,7 @@ def main() -> None:
 
 
 def _listen(requests: IO[bytes], inbox: "queue.SimpleQueue[bytes]") -> None:
-    """The pipe closes when the sweep ends, however it ends. This process then goes too, even in mid-trial."""
+    """Read jobs from the pipe. It closes when the sweep ends for any reason, and this process then exits at once."""
     try:
         while True:
             inbox.put(pickle.load(requests))
@@ -132,7 +132,7 @@ def _run(cell: Cell, seed: int, tasks: dict[str, Task], reporter: Reporter | Non
 
 
 def _task(given: str, file_task: bytes | None, seed: int, tasks: dict[str, Task]) -> Task:
-    """A task that does not depend on the seed is kept, with its diagrams, for the next trial."""
+    """Build a task. One that does not depend on the seed is kept, with its diagrams, for the next trial."""
     task = tasks.pop(given, None)
     if task is None and file_task is not None:
         task = pickle.loads(file_task)

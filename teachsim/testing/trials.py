@@ -18,7 +18,7 @@ _INCIDENTAL = ("seconds", "learner", "teacher")
 
 
 def play(case: Case, watch: Callable[[Trial], None] = lambda trial: None) -> dict[str, Any]:
-    """Run a trial, and return all that its seed should fix. Every outcome but ``error`` is a true one."""
+    """Run a trial, and return all that its seed should fix. Only the outcome ``error`` fails the check."""
     trial = start_trial(case.prepare())
     watch(trial)
     while trial.outcome is None:
