@@ -71,6 +71,8 @@ class Mlp(NeuralLearner):
             raise unknown("activation", str(self.activation), _ACTIVATIONS)
 
     def check(self, domain: Domain) -> None:
+        if self.activation == "relu":  # not on construction, where it would change the keys of stored sweeps
+            self.offers = self.offers | {"relu"}
         tying = tying_matrix(self.tied, domain)
         count = self.width * ((domain.n_inputs or 0) + (self.depth - 1) * self.width + count_outputs(domain))
         if count > MAX_WEIGHTS:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from teachsim.cube.proofs.relu.branching import Search
 
 WORK_LIMIT = 10**12
-"""Subcubes times the work of one bound: some minutes. It is a count and not a time, so verdicts are the same everywhere."""
+"""Subcubes times the work of a bound: some minutes. It is a count, not a time, so verdicts are the same everywhere."""
 ERROR_LIMIT = 1 << 20
 _INPUTS_FOR_A_SUBCUBE = 256
 """The kernel enumerates this many inputs in the time of about two bounds, so a search in vain adds half a pass."""

@@ -8,7 +8,7 @@ from teachsim.core.target import Target, are_errors
 from teachsim.cube.functions.relu import ReluNetwork
 from teachsim.cube.proofs.structure import Structure
 
-_MOST_INPUTS = 64
+MOST_INPUTS = 64
 _DRAWS_AT_ONCE = 1 << 21
 _MOST_DRAWS = 1 << 31
 _DRAWS_FOR_A_SET = 48
@@ -30,10 +30,10 @@ class OpenSets(Method):
         self._task, self._structure, self._network = task, structure, network
 
     def random(self, n: int, rng: np.random.Generator) -> Inputs:
+        if self._network.n_inputs > MOST_INPUTS:
+            raise NotOffered
         from teachsim.cube.proofs.relu.frontier import Frontier
 
-        if self._network.n_inputs > _MOST_INPUTS:
-            raise NotOffered
         frontier = Frontier(self._network, self._structure.diagram())
         found: dict[bytes, Inputs] = {}
         drawn, draws_of_each_error = 0, 0.0

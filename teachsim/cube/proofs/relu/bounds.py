@@ -4,13 +4,14 @@ On the set each ReLU is bounded by a line, so the network is bounded by a linear
 are taken as -1 and +1. The least value of that function on one label is a shortest path in the target's diagram.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
+from teachsim.core.compiling import F
 from teachsim.core.rounding import FloatLayer
 from teachsim.cube.functions.diagram import DONT_CARE, OFF, ON, Diagram
 from teachsim.cube.proofs.relu.tables import aligned, padded
@@ -19,10 +20,12 @@ _PATH_NODES = 2048
 """With more nodes than this below it, a bound is taken over the whole set and not by a shortest path."""
 _FAR = 1e200
 _unsigned: Any = np.uint64  # as an index, it needs no check for a negative one
-inlined: Any = register_jitable(
-    forceinline=True, _nrt=False, no_cfunc_wrapper=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"}
-)
-"""For parts of an ``any_order`` kernel that make no array. They then cost no calls, and count no references."""
+
+
+def inlined(function: F) -> F:
+    """Compile a part of an ``any_order`` kernel that makes no array, with no call and no counting of references."""
+    options = {"no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+    return cast(F, register_jitable(forceinline=True, _nrt=False, **options)(function))
 
 
 class Layers(NamedTuple):
