@@ -46,7 +46,7 @@ def use(venv, study, *options):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
     (study / "tutorial.py").write_text("\n".join([WHERE_FROM, *blocks]))
     call(venv / "bin" / "python", "tutorial.py", cwd=study)
-    assert (study / "samples.pdf").exists()
+    assert (study / "samples.png").exists()
 
 
 def test_the_wheel_holds_every_module_and_works_alone(wheel, tmp_path):

@@ -305,7 +305,7 @@ def test_a_saved_learner_of_version_2_opens():
 
 
 def test_the_manuals_learner_is_exact_in_a_sweep_and_repeats(cli, tmp_path):
-    manual = (ROOT / "docs" / "pytorch.md").read_text()
+    manual = (ROOT / "docs" / "guides" / "bring-your-own-model.md").read_text()
     plugin, study = (manual.split(f"```{language}\n")[1].split("```")[0] for language in ("py", "toml"))
     (tmp_path / "my_net.py").write_text(plugin)
     (tmp_path / "study.toml").write_text(study)
