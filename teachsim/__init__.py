@@ -13,6 +13,6 @@ import lazy_loader
 
 # In a checkout, agents/, envs/ and experiments/ lie outside this folder; an installed copy has them.
 __path__ = extend_path(__path__, __name__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)  # the names are in __init__.pyi

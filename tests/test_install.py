@@ -68,6 +68,10 @@ def test_a_whole_install_works(source, request, tmp_path):
     package = request.getfixturevalue("wheel") if source == "wheel" else f"git+{ROOT.as_uri()}"
     call(venv / "bin" / "pip", "install", "--no-compile", package)
     use(venv, tmp_path / "study")
+    automaton = ("--task", "tomita:n=5", "--learner", "l-sharp", "--teacher", "first-counterexample")
+    assert "exact" in call(venv / "bin" / "teachsim", "run", *automaton, "--proof", proof := tmp_path / "proof.json")
+    call(venv / "bin" / "teachsim", "checker", "--out", checker := tmp_path / "check.pyz")
+    assert call(venv / "bin" / "python", "-I", "-S", checker, proof) == call(venv / "bin" / "teachsim", "check", proof)
     assert "logic-transformer" in call(venv / "bin" / "teachsim", "list")
     call(venv / "bin" / "python", "-m", "teachsim.registry.describing")  # which imports every piece
     trial = ("--task", "finite-logic:predicates=2,rules=1", "--learner", "transformer", "--teacher", "iid")

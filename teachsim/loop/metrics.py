@@ -99,11 +99,6 @@ class Metrics:
     def __bool__(self) -> bool:
         return bool(self._by_name)
 
-    @property
-    def observes(self) -> bool:
-        """Whether some metric is shown the examples."""
-        return bool(self._observers)
-
     def observe(self, examples: Examples) -> None:
         for name, observe in self._observers.items():
             with _blaming(name, PieceError):

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from dataclasses import dataclass
+from fractions import Fraction
 
 from teachsim.core.exceptions import InputError, unknown
 from teachsim.core.specs import Spec, bind, parameters
@@ -39,7 +40,8 @@ class Geometric:
 
     def after(self, samples: int) -> int:
         power = max(0, math.floor(math.log(max(samples, 1), self.ratio)) - 1)
-        while (point := math.ceil(self.ratio**power)) <= samples:
+        ratio = self.ratio if samples < 10**300 else Fraction(self.ratio)  # a float would overflow
+        while (point := math.ceil(ratio**power)) <= samples:
             power += 1
         return point
 

@@ -92,8 +92,7 @@ def prepare(
         if options.budget is None
         else as_count(options.budget, "the budget")
     )
-    metrics = Metrics(options.metrics, partial(random_stream, seed, "metrics"))
-    by_margin = may_skip and budget > PLAIN_DRAWS and _is_margin_driven(pupil) and not metrics.observes
+    by_margin = may_skip and budget > PLAIN_DRAWS and _is_margin_driven(pupil)
     return Setup(
         named_task,
         named_learner,
@@ -104,7 +103,7 @@ def prepare(
         budget,
         schedule,
         _checkpoint_grid(options.checkpoints, budget),
-        metrics,
+        Metrics(options.metrics, partial(random_stream, seed, "metrics")),
         "mistake-driven" if by_mistakes else "margin-driven" if by_margin else None,
     )
 

@@ -7,6 +7,7 @@ import shlex
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from teachsim.core.exceptions import InputError, unknown
@@ -148,7 +149,10 @@ class _Shelf(Store):
             task, learner, teacher = specs
             read = CellMaker(_folder_of(command)).make(task, learner, teacher, options, record["seed"]).file_task
             given = task if read is None else pickle.loads(read)  # bytes that were made a moment ago, not the store's
-            return StoredTrial(prepare(given, learner, teacher, record["seed"], options, task_name=task), record)
+            setup = prepare(given, learner, teacher, record["seed"], options, task_name=task)
+            # An earlier release made every draw in some trials that would now skip.
+            made_every_draw = record["distinct_samples"] is not None and record["total_samples"] == record["samples"]
+            return StoredTrial(replace(setup, skips=None) if made_every_draw else setup, record)
         except InputError as error:
             plugins = ", ".join(json.loads(study).get("plugins", ()))
             hint = f"; its sweep loaded {plugins}, and a store runs no code, so give that with --plugin" * bool(plugins)

@@ -62,6 +62,14 @@ def test_errors_that_cannot_be_counted_are_not_skipped():
     assert run(rare, "elimination", "iid", budget=6000).distinct_samples == 6000
 
 
+def test_a_task_with_its_own_verifier_skips_as_the_release_did():
+    class Own(CubeTask):
+        def errors(self, hypothesis):
+            return super().errors(hypothesis)
+
+    assert run(Own(make_task("conjunction:d=20,k=20").structure.target), "elimination", "iid").samples == 971_809
+
+
 def test_huge_waits_reach_every_integer():
     rng = np.random.default_rng(0)
     waits = [waiting.failures_before_success(Fraction(1, 2**100), rng) for _ in range(400)]

@@ -96,12 +96,14 @@ class _Arrivals:
         try:
             while (example := self._search(learner.hypothesis(), horizon)) is not None:
                 learner.update(example)
+            if most > _LATEST and self._found[-1][1]:
+                raise Intractable("the next draw that matters comes after more than 10^300 others")
         except Unrealizable:
             pass  # the trial's own learner proves it again, at the same draw
         except Intractable as reason:
             limit = reason
         draws = list(self._counted())
-        # Until the last solution has been checked against the whole past, the draw that led to it is not complete.
+        # A limit may have kept the last solution from being checked against the past, so its draw is left out.
         yield from draws[:-1] if limit else draws
         if limit:
             raise limit

@@ -7,7 +7,7 @@ cheap path or misses. Each cheap path has one rank, so the hits are uniform.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import numpy as np
@@ -17,6 +17,7 @@ from teachsim.core.exceptions import Intractable
 from teachsim.core.ranks import random_ranks
 from teachsim.cube.functions.bits import from_indices
 from teachsim.cube.functions.diagram import Odds
+from teachsim.cube.functions.linear import nearest_float
 from teachsim.cube.proofs.paths import ClassPaths, Costs
 
 MAX_NODES = 100_000
@@ -31,8 +32,10 @@ _ROUND_UP = 1 + 2.0**-50
 def check_paths(paths: ClassPaths, odds: Odds | None = None) -> None:
     if paths.root > MAX_NODES:
         raise Intractable(f"drawing near a hyperplane takes diagrams of up to {MAX_NODES:,} nodes for each label")
-    if (paths.n_inputs if odds is None else math.prod(map(sum, odds)).bit_length()) > MAX_COUNT_BITS:
-        raise Intractable(f"drawing near a hyperplane counts up to 2^{MAX_COUNT_BITS} inputs")
+    if paths.n_inputs > MAX_COUNT_BITS:
+        raise Intractable(f"drawing near a hyperplane takes up to {MAX_COUNT_BITS:,} inputs")
+    if odds is not None and math.prod(map(sum, odds)) > 2**MAX_COUNT_BITS:
+        raise Intractable(f"p has too many digits, since its denominators multiply to more than 2^{MAX_COUNT_BITS}")
 
 
 class CheapPaths:
@@ -109,6 +112,17 @@ class CheapPaths:
                 return None
         return index
 
+    def indices(self) -> Iterator[int]:
+        """The index of every cheap path. No step is wasted, since a shortest path from any node costs nothing more."""
+        pending = [(self._root, self._slack, 0)] if self._slack >= 0 else []
+        while pending:
+            node, left, index = pending.pop()
+            if node == 1:
+                yield index
+            else:
+                edges = self._edges[node]
+                pending += [(child, left - excess, index | bit) for child, excess, _, bit in edges if excess <= left]
+
     def _recount(self, trail: list[tuple[int, int]]) -> None:
         for node, left in reversed(trail):
             below = (weight * self._ranks(child, left - excess) for child, excess, weight, _ in self._edges[node])
@@ -125,7 +139,7 @@ class Proposals:
     @property
     def chance(self) -> float:
         """The chance of all ranks together. It is at least that of the cheap paths, and may be above 1."""
-        return sum(copies * paths.size for copies, paths in self._parts) / self._denominator
+        return nearest_float(sum(copies * paths.size for copies, paths in self._parts), self._denominator)
 
     def propose(self, rng: np.random.Generator, learn: bool = False) -> Inputs | None:
         """The input of a random rank, as a batch of one, or None for a miss."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
@@ -98,12 +98,13 @@ class RoundedPaths(Method):
         self._structure, self._linear = structure, linear
 
     def random(self, n: int, rng: np.random.Generator) -> Inputs:
-        # With few errors, different ones are slow to come by chance, and there may not be enough.
-        if n > 1 and len(few := ShortestPaths(self._structure, self._linear).worst(2 * n)) < 2 * n:
-            return rng.permutation(few)[:n]
         sides = [_Side(paths, self._linear, label) for label, paths in enumerate(self._structure.class_paths())]
-        proposals = Proposals([(Fraction(1), CheapPaths(side.paths, side.costs, side.limit)) for side in sides])
+        errors = [CheapPaths(side.paths, side.costs, side.limit) for side in sides]
+        # With few errors, different ones are slow to come by chance, and there may not be enough.
+        if len(few := list(islice(chain(*(paths.indices() for paths in errors)), 2 * n))) < 2 * n:
+            return rng.permutation(from_indices(few, self._linear.n_inputs))[:n]
+        proposals = Proposals([(Fraction(1), paths) for paths in errors])
         found: dict[bytes, Inputs] = {}
         while len(found) < n and (error := proposals.draw(rng)) is not None:
             found[error.tobytes()] = error
-        return np.concatenate([from_indices([], self._linear.n_inputs), *found.values()])
+        return np.concatenate(list(found.values()))

@@ -169,8 +169,9 @@ class CubeTask(BitInputs):
             return super().error_distribution(hypothesis, errors, name)
         if name == "uniform":
             # The method that has counted the errors draws one at no further cost.
-            counting = Verifier(self, hypothesis, [m for m in errors.methods if not isinstance(m, RoundedPaths)])
-            return counting.mass(), lambda rng: counting.counterexamples(1, "random", rng)
+            if any(isinstance(method, RoundedPaths) for method in errors.methods):
+                errors = Verifier(self, hypothesis, [m for m in errors.methods if not isinstance(m, RoundedPaths)])
+            return errors.mass(), lambda rng: errors.counterexamples(1, "random", rng)
         (space, target, _), whole = self.structure.bdds(), self.distribution(name)
         predicted = space.build(hypothesis)
         wrong = space.attempt(lambda: predicted ^ target)

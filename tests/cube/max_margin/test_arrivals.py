@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from teachsim import CubeTask, Domain, Intractable, Linear, make_task, run
+from teachsim import CubeTask, Domain, Intractable, Linear, load, make_task, run, sweep
 from teachsim.agents.learners.max_margin import MaxMargin
 from teachsim.cube.functions.bits import whole_cube
 from teachsim.cube.max_margin import arrivals
@@ -114,18 +114,10 @@ def test_nothing_is_skipped_for_those_who_may_need_every_draw(at_once):
         def sample(self, n, rng, distribution="uniform"):
             return (rng.random((n, 3)) < 0.3).astype(np.int8)
 
-    class Watching:
-        def observe(self, examples):
-            pass
-
-        def __call__(self, snapshot):
-            return 0
-
     task, skewed = make_task("comparator:m=3"), Skewed(Linear([1, 1, 1], -3))
     assert run(task, "max-margin", "iid", budget=10**9).distinct_samples is None
     for record in [
         run(task, Counting(), "iid", budget=10**9),
-        run(task, "max-margin", "iid", budget=10**9, metrics=Watching),
         run(task, "max-margin", "iid", budget=10**9, transcript=True),
         run(skewed, "max-margin", "iid", budget=10**9),
         run(skewed, "perceptron", "iid", budget=10**9),
@@ -145,6 +137,32 @@ def test_a_limit_half_way_ends_the_trial_without_a_count(at_once, monkeypatch):
     monkeypatch.setattr(cheap_paths.Proposals, "draw", failing)
     record = run("comparator:m=6", "max-margin", "iid", budget=10**9)
     assert record.outcome == "error" and "too many misses" in record.message
+
+
+def test_a_wait_past_the_range_of_floats_is_not_taken_for_the_budget():
+    assert "more than 10^300" in run("point:d=1000", "max-margin:tied=all", "iid", budget=10**400).message
+    record = run("comparator:m=2", "max-margin", "iid", budget=10**400, stop="budget", checkpoints="geometric:ratio=99")
+    assert (record.outcome, record.checkpoints[-1]["samples"]) == ("exact", 10**400)
+
+
+def test_a_metric_that_is_shown_the_examples_changes_no_count(at_once):
+    class Watching:
+        def observe(self, examples):
+            pass
+
+        def __call__(self, snapshot):
+            return 0
+
+    watched, alone = (run("comparator:m=4", "max-margin", "iid", budget=LAZY, metrics=m) for m in (Watching, None))
+    assert watched.samples == alone.samples
+
+
+def test_a_stored_trial_that_made_every_draw_is_replayed_in_that_way(at_once, tmp_path, monkeypatch, cli):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("teachsim.loop.setup.PLAIN_DRAWS", LAZY)
+        sweep(tmp_path, tasks="comparator:m=3", learners="max-margin", teachers="iid", budget=LAZY, seeds=1, jobs=1)
+    assert load(tmp_path)["distinct_samples"].notna().all()
+    assert cli("replay", tmp_path, "--out", tmp_path / "page.html")[0] == 0
 
 
 def test_huge_counts_have_the_spread_of_a_poisson_and_reach_every_integer():

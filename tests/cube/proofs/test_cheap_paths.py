@@ -31,6 +31,7 @@ def test_each_cheap_path_has_its_ranks_before_and_after_learning(seed, monkeypat
         paths.path(found.index(None), learn=True)
         assert paths.size < len(found)
     assert Counter(found) == expected
+    assert sorted(paths.indices()) == sorted(expected)
 
 
 def test_errors_are_uniform_and_different():
@@ -55,7 +56,7 @@ def test_errors_past_enumeration_have_the_shares_of_a_closed_form():
 
 
 def test_limits_are_named(monkeypatch):
-    with pytest.raises(InputError, match=r"counts up to 2\^1000 inputs"):
+    with pytest.raises(InputError, match="takes up to 1,000 inputs"):
         run("conjunction:d=1001,k=3", "perceptron", "random-counterexample")
     monkeypatch.setattr(cheap_paths, "MAX_MISSES", 0)
     task = make_task("comparator:m=4")
