@@ -164,7 +164,7 @@ def summary(record: Record, name: str) -> str:
         if record.last_inexact_at is not None and record.last_inexact_at < record.samples - 1:
             line += f", last seen wrong at {record.last_inexact_at:,}"
         if not record.exact_at_end:
-            status = record.verdict["status"] if record.verdict else "not checked"
+            status = record.verdict["verdict"] if record.verdict else "not checked"
             line += f", {'not exact' if status == 'refuted' else status} at {record.total_samples:,}"
     lines = [f"{line}, in {record.seconds:.2f} s"]
     if record.message and record.outcome != "error":

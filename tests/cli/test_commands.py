@@ -16,6 +16,16 @@ def test_run_prints_one_record_a_line(cli):
     assert [(r["seed"], r["outcome"], r["samples"]) for r in records] == [(seed, "budget", 10) for seed in (4, 5, 6)]
 
 
+def test_run_says_when_exactness_was_lost_again(cli, tmp_path):
+    (plugin := tmp_path / "forgetful.py").write_text(
+        "import teachsim\n"
+        "teachsim.register_learner('forgetful', lambda seen: teachsim.Linear([0], -1 if len(seen) == 3 else 1))\n"
+    )
+    pieces = ("--task", "constant:d=1", "--learner", "forgetful", "--teacher", "iid", "--plugin", plugin)
+    status, out, _ = cli("run", *pieces, "--stop", "budget", "--budget", 9, "--schedule", "every")
+    assert status == 0 and "exact after 3 samples" in out and "not exact at 9" in out
+
+
 def test_a_record_of_128_inputs_verifies(cli, tmp_path):
     _, out, _ = cli(
         "run", "--task", "comparator:m=64", "--learner", "max-margin", "--teacher", "teaching-set", "--json"
