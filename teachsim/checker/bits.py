@@ -119,7 +119,8 @@ class BitClaim:
             if letter == "s":
                 waiting += [(*prefix, 1), (*prefix, 0)]
             elif not subcubes.is_right(prefix):
-                raise Rejected(f"the model's score may have the wrong sign in the subcube {shown(prefix)}")
+                inputs = f"the inputs that start with {shown(prefix)} in the tree's order" if prefix else "all inputs"
+                raise Rejected(f"the bounds on the model's score do not show that it is right on {inputs}")
         if waiting:
             raise Rejected("the tree leaves a part of the cube out")
 
