@@ -29,9 +29,12 @@ def trial_and_proof(m: int, n: int, seed: int) -> None:
     report(f"The whole trial at {name}", figure, f"{allowed} s and 1 GB", met)
     if record.outcome == "exact" and task.n_inputs <= ENUMERATION_LIMIT:
         network = learner.hypothesis()
-        proof, verdict = cpu_seconds(lambda: teachsim.verify(task, network))
+        # The proof is short and the machine's speed drifts, so it is the mean of proofs on both sides of the pass.
+        proofs = [cpu_seconds(lambda: teachsim.verify(task, network).status) for _ in range(2)]
         full_pass, n_errors = cpu_seconds(NetworkEnumeration(task, task.structure, network).count)
-        assert verdict.status == "exact" and n_errors == 0
+        proofs += [cpu_seconds(lambda: teachsim.verify(task, network).status) for _ in range(2)]
+        assert n_errors == 0 and all(status == "exact" for _, status in proofs)
+        proof = sum(seconds for seconds, _ in proofs) / len(proofs)
         figure = f"{full_pass / proof:.0f}x ({proof:.2f} s against {full_pass:.1f} s)"
         report(f"Its proof at {name}, against a full pass", figure, "20x", full_pass / proof >= 20)
 

@@ -130,6 +130,19 @@ def test_the_comparator_at_m_12():
 
 
 @pytest.mark.slow
+def test_the_comparator_past_enumeration():
+    record = teachsim.run("comparator:m=18", "mlp", "random-counterexample:n=1024", budget=10**6)
+    assert (record.outcome, record.proof) == ("exact", "branch-and-bound")
+
+
+def test_past_enumeration_only_a_relu_network_gets_counterexamples_and_only_random_ones():
+    assert teachsim.run("comparator:m=18", "mlp", "random-counterexample", budget=2).counterexamples == 2
+    for m, learner, order in [(18, "mlp:activation=tanh", "random"), (18, "mlp", "first"), (33, "mlp", "random")]:
+        with pytest.raises(InputError, match=f"{order} counterexamples cannot be found exactly"):
+            teachsim.run(f"comparator:m={m}", learner, f"{order}-counterexample")
+
+
+@pytest.mark.slow
 def test_9sym():
     record = teachsim.run(shared("pla/9sym.pla"), "mlp", "random-counterexample")
     assert record.outcome == "exact"

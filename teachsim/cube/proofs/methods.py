@@ -17,7 +17,7 @@ from teachsim.cube.proofs.diagrams import Diagrams
 from teachsim.cube.proofs.enumeration import NetworkEnumeration, OneBitEnumeration
 from teachsim.cube.proofs.halves import Halves, cut_of
 from teachsim.cube.proofs.neighbours import Neighbours
-from teachsim.cube.proofs.open_sets import OpenSets
+from teachsim.cube.proofs.open_sets import MOST_INPUTS, OpenSets
 from teachsim.cube.proofs.rejection import Rejection
 from teachsim.cube.proofs.sat import Sat
 from teachsim.cube.proofs.shortest_paths import RoundedPaths, ShortestPaths
@@ -75,6 +75,8 @@ def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> Non
             return  # a SAT solver takes over where diagrams grow too large
         if "formula" in offers and order in ("first", "random"):
             structure.bdds()
+        elif "relu" in offers:
+            _check_network(structure, order)
         elif "linear" not in offers:
             raise Intractable("the learner does not offer 'linear' or 'formula' hypotheses")
         elif order in ("first", "worst"):
@@ -88,6 +90,12 @@ def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> Non
             f"{order} counterexamples cannot be found exactly among {structure.n_inputs} inputs "
             f"(enumeration stops at {ENUMERATION_LIMIT}, and {limit})"
         ) from None
+
+
+def _check_network(structure: Structure, order: str) -> None:
+    if order != "random" or structure.n_inputs > MOST_INPUTS:
+        raise Intractable(f"a ReLU network gets only random ones beyond that, up to {MOST_INPUTS} inputs")
+    structure.diagram()
 
 
 def _check_random(structure: Structure) -> None:
