@@ -25,9 +25,7 @@ class _CounterexampleTeacher(Teacher):
 
 
 class FirstCounterexample(_CounterexampleTeacher):
-    """The error that comes first in the order of bit strings.
-
-    On words, shorter errors come first.
+    """The first error: in the order of bit strings, or the shortest on words.
 
     Args:
         n: The most errors to show in one round.

@@ -75,7 +75,7 @@ def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> Non
             return  # a SAT solver takes over where diagrams grow too large
         if "formula" in offers and order in ("first", "random"):
             structure.bdds()
-        elif "relu" in offers:
+        elif "relu" in offers and "linear" not in offers:
             _check_network(structure, order)
         elif "linear" not in offers:
             raise Intractable("the learner does not offer 'linear' or 'formula' hypotheses")

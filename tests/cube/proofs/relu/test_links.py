@@ -10,6 +10,7 @@ from scipy.stats import chisquare
 
 from helpers import cube, ripple_network, strings
 from teachsim import ReluNetwork, make_task
+from teachsim.core.exceptions import Intractable
 from teachsim.core.method import NotOffered
 from teachsim.cube.functions.diagram import DONT_CARE, Diagram
 from teachsim.cube.proofs import open_sets
@@ -98,3 +99,21 @@ def test_errors_that_are_too_many_to_list_are_drawn_past_enumeration(monkeypatch
     task = make_task("comparator:m=18")
     with pytest.raises(NotOffered):
         OpenSets(task, task.structure, ReluNetwork(ripple_network(18))).random(8, rng)
+
+
+def test_drawing_gives_way_where_the_open_sets_hold_only_ties(monkeypatch):
+    monkeypatch.setattr(open_sets, "_DRAWS_AT_ONCE", 1 << 12)
+    monkeypatch.setattr(open_sets, "_MOST_CLOSE_CALLS", 5000)
+    batches, draw = [], Frontier.draw_suspects
+    monkeypatch.setattr(Frontier, "draw_suspects", lambda *arguments: batches.append(1) or draw(*arguments))
+    task, always_tied = make_task("constant:d=40,value=1"), [(np.full((40, 2), 0.1), [0, 0]), ([0.1, -0.1], 0)]
+    with pytest.raises(NotOffered):
+        OpenSets(task, task.structure, ReluNetwork(always_tied)).random(1, np.random.default_rng(0))
+    assert len(batches) == 2
+
+
+def test_a_learner_that_offers_halfspaces_too_keeps_their_reach():
+    task = make_task("comparator:m=18")
+    with pytest.raises(Intractable, match="gets only random ones"):
+        task.check_counterexamples("worst", frozenset({"relu"}))
+    task.check_counterexamples("worst", frozenset({"relu", "linear"}))
