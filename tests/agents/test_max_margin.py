@@ -143,8 +143,10 @@ def test_soft_margin_has_the_closed_form_on_one_input(penalty, c, weight):
     assert float(Linear(**record.hypothesis).weights[0]) == pytest.approx(weight, abs=1e-4)
 
 
-@pytest.mark.parametrize("teacher", ["random-counterexample", "nearest-counterexample"])
-def test_exact_sampling_is_refused_where_it_is_out_of_reach(teacher):
-    with pytest.raises(InputError, match="cannot be found exactly among 128 inputs"):
-        run("comparator:m=64", "max-margin", teacher)
-    assert run("comparator:m=16", "max-margin", teacher, budget=40).outcome == "budget"
+@pytest.mark.parametrize(
+    ("teacher", "within", "beyond"), [("random-counterexample", 64, 501), ("nearest-counterexample", 16, 64)]
+)
+def test_exact_sampling_is_refused_where_it_is_out_of_reach(teacher, within, beyond):
+    with pytest.raises(InputError, match=f"cannot be found exactly among {2 * beyond} inputs"):
+        run(f"comparator:m={beyond}", "perceptron", teacher, budget=1)
+    assert run(f"comparator:m={within}", "max-margin", teacher, budget=40).outcome == "budget"

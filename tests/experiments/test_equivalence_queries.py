@@ -60,9 +60,10 @@ def test_plugin_teachers_join_the_table_and_their_faults_are_named(experiment, t
 
 
 def test_a_default_teacher_that_cannot_run_is_shown_and_a_named_one_is_refused(experiment):
-    status, table, _, _ = experiment("--task", "comparator:m=64", "--budget", 3, "--seeds", 1)
+    too_large = ("--task", "comparator:m=501", "--learner", "perceptron", "--budget", 3, "--seeds", 1)
+    status, table, _, _ = experiment(*too_large)
     assert status == 0 and "refused: teacher 'random-counterexample'" in table
-    status, table, err, _ = experiment("--task", "comparator:m=64", "--teacher", "random-counterexample")
+    status, table, err, _ = experiment(*too_large, "--teacher", "random-counterexample")
     assert (status, table) == (2, "") and "cannot be found exactly" in err
 
 

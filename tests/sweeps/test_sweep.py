@@ -163,7 +163,7 @@ def test_trials_that_raise_hang_or_die_are_recorded_and_can_be_retried(tmp_path)
         ({"teachers": []}, "teachers is empty"),
         ({"teachers": ["iid", "idd"]}, "did you mean 'iid'"),
         ({"teachers": [lambda view: None]}, "register_teacher"),
-        ({"tasks": "comparator:m=64"}, "'random-counterexample' cannot run on task 'comparator:m=64'"),
+        ({"tasks": "comparator:m=64", "teachers": "nearest-counterexample"}, "cannot run on task 'comparator:m=64'"),
         ({"tasks": "comparator:m=1..999", "teachers": "first-counterexample:n=1..999"}, "limit is 100,000"),
         ({"seeds": 0}, "between 1 and"),
         ({"seeds": 10**30}, "between 1 and"),
