@@ -48,13 +48,30 @@ class Mlp(NeuralLearner):
     """A network of depth hidden layers, trained by gradients; with ReLU it is proved on its real values.
 
     It sees the bits as -1 and +1. Weights start as N(0, 1 / fan-in) and biases as 0, so no label and no input is
-    favoured. ``tied`` ties the first layer under a symmetry. ``initial`` is a ``ReluNetwork``, or pairs of weights
-    and a bias, on inputs of 0 and 1; or the ``params`` of another such learner. It overrides depth and width.
-    Several outputs, or classes, share the hidden layers and have one unit each in the last.
+    favoured. Several outputs, or classes, share the hidden layers and have one unit each in the last layer.
 
-    >>> import teachsim
-    >>> teachsim.run("comparator:m=3", "mlp", "random-counterexample").outcome
-    'exact'
+    Args:
+        optimizer: The name of an Optax optimiser, or an Optax object, which brings its own learning rate.
+        learning_rate: The learning rate of a named optimiser.
+        weight_decay: The weight decay of a named optimiser that has one, such as ``adamw``.
+        loss: ``"cross-entropy"`` or ``"hinge"``.
+        warm_start: Whether training after new examples goes on from the last weights, or starts from the first.
+        margin: Training stops once every example so far has this margin.
+        max_steps: The most steps after each batch of examples.
+        steps: If given, it takes exactly this many steps after each batch, whatever the margins.
+        batch_size: The most examples in one step. If there are more, a step draws this many.
+        initial: Weights to start from, which override ``depth`` and ``width``. Give a ``ReluNetwork``, or a pair of
+            weights and biases for each layer, on inputs of 0 and 1. The ``params`` of another ``Mlp`` work too.
+        depth: The number of hidden layers.
+        width: The number of units in each hidden layer.
+        activation: The hidden units' function. With any but ``"relu"``, what is proved is the float32 forward pass.
+        tied: A symmetry for the first layer. ``"halves"`` gives the two halves of the inputs opposite weights,
+            ``"all"`` gives all inputs the same weight, and True takes the symmetry that the task offers as a hint.
+
+    Examples:
+        >>> import teachsim
+        >>> teachsim.run("comparator:m=3", "mlp", "random-counterexample").outcome
+        'exact'
     """
 
     depth: int = 1
