@@ -11,7 +11,7 @@ import numpy as np
 
 from teachsim.core.compiling import any_order, part
 
-from .lanes import LANES, exp, largest, load, maximum, multiply_add, spread, spread_from, store, total
+from .lanes import FITS_A_REGISTER, LANES, exp, largest, load, maximum, multiply_add, spread, spread_from, store, total
 
 TILE_ROWS, TILE_COLUMNS = 4, 2 * LANES
 """The result of every product is a whole number of these tiles."""
@@ -55,14 +55,16 @@ def _add_product(out: Any, left: Any, right: Any) -> None:
     """``out += left @ right``, for views in which each row of ``out`` and of ``right`` is contiguous."""
     step, right_step = out.strides[0] // 4, right.strides[0] // 4
     down, across = left.strides[0] // 4, left.strides[1] // 4
-    for column in range(0, out.shape[1], TILE_COLUMNS):
+    # With small registers, a tile is done one half at a time. The second sums are then unused, and are compiled away.
+    second = LANES if FITS_A_REGISTER else 0
+    for column in range(0, out.shape[1], LANES + second):
         for row in range(0, out.shape[0], TILE_ROWS):
             a = row * step + column
             b, c, d = a + step, a + 2 * step, a + 3 * step
             a0, b0, c0, d0 = load(out, a), load(out, b), load(out, c), load(out, d)
-            a1, b1, c1, d1 = load(out, a + LANES), load(out, b + LANES), load(out, c + LANES), load(out, d + LANES)
+            a1, b1, c1, d1 = load(out, a + second), load(out, b + second), load(out, c + second), load(out, d + second)
             for inner in range(left.shape[1]):
-                low, high = load(right, inner * right_step + column), load(right, inner * right_step + column + LANES)
+                low, high = load(right, inner * right_step + column), load(right, inner * right_step + column + second)
                 at = row * down + inner * across
                 factor = spread_from(left, at)
                 a0, a1 = multiply_add(factor, low, a0), multiply_add(factor, high, a1)
@@ -74,7 +76,8 @@ def _add_product(out: Any, left: Any, right: Any) -> None:
                 d0, d1 = multiply_add(factor, low, d0), multiply_add(factor, high, d1)
             for at, low, high in ((a, a0, a1), (b, b0, b1), (c, c0, c1), (d, d0, d1)):
                 store(out, at, low)
-                store(out, at + LANES, high)
+                if second:
+                    store(out, at + second, high)
 
 
 @part
