@@ -60,7 +60,7 @@ class ArrayEncoding(Encoding):
 
 
 class _OneBit(ArrayEncoding):
-    def space(self) -> spaces.Discrete[np.int64]:
+    def space(self) -> "spaces.Discrete[np.int64]":  # quoted, since it is generic only from Gymnasium 1.2.2
         return spaces.Discrete(2)
 
     def batch_space(self, count: int) -> spaces.MultiBinary:
@@ -73,7 +73,7 @@ class _ClassNumber(ArrayEncoding):
     def __init__(self, classes: Classes) -> None:
         self._classes = classes
 
-    def space(self) -> spaces.Discrete[np.int64]:
+    def space(self) -> "spaces.Discrete[np.int64]":
         return spaces.Discrete(len(self._classes.values))
 
     def batch_space(self, count: int) -> spaces.MultiDiscrete:
