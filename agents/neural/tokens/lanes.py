@@ -5,15 +5,15 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import models, overload, register_model
 
 from teachsim.core.compiling import intrinsic
 
 LANES = 16
-FITS_A_REGISTER = bool(binding.get_host_cpu_features().get("avx512f"))
+FITS_A_REGISTER = "+avx512f" in codegen.get_host_cpu_features()
 """Whether one register holds all the lanes. Otherwise a kernel has room for far fewer sums at once."""
 _VECTOR, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 
