@@ -79,9 +79,7 @@ def padded_and_unpadded(examples: TracedExamples) -> list[list[tuple[Any, Any]]]
 
 
 def seconds_of(train: Training) -> float:
-    started = time.process_time()
-    on_the_clock, _ = best_of(1, train)
-    return time.process_time() - started if "--cpu-time" in sys.argv else on_the_clock
+    return best_of(1, train, time.process_time if "--cpu-time" in sys.argv else time.perf_counter)[0]
 
 
 def main() -> None:

@@ -3,20 +3,16 @@
 import argparse
 import resource
 import time
-from collections.abc import Callable
+from functools import partial
 
-from harness import finish, report
+from harness import best_of, finish, report
 
 import teachsim
 from teachsim.agents import Mlp
 from teachsim.cube.proofs.enumeration import NetworkEnumeration
 from teachsim.cube.proofs.structure import ENUMERATION_LIMIT
 
-
-def cpu_seconds(work: Callable[[], object]) -> tuple[float, object]:
-    started = time.process_time()
-    result = work()
-    return time.process_time() - started, result
+cpu_seconds = partial(best_of, 1, clock=time.process_time)
 
 
 def trial_and_proof(m: int, n: int, seed: int) -> None:

@@ -10,13 +10,13 @@ T = TypeVar("T")
 _missed: list[str] = []
 
 
-def best_of(repeats: int, work: Callable[[], T]) -> tuple[float, T]:
+def best_of(repeats: int, work: Callable[[], T], clock: Callable[[], float] = time.perf_counter) -> tuple[float, T]:
     """The shortest of several timings in seconds, and the last result."""
     timings = []
     for _ in range(repeats):
-        started = time.perf_counter()
+        started = clock()
         result = work()
-        timings.append(time.perf_counter() - started)
+        timings.append(clock() - started)
     return min(timings), result
 
 
