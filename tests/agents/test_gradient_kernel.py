@@ -1,13 +1,18 @@
 """The CPU's gradient kernel, against JAX's gradient of the plain model. Each of the two is slow to compile."""
 
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import jax
 import numba
 import numpy as np
 import pytest
+from safetensors.numpy import load_file
 
 import teachsim
+from helpers import TINY_DRAWN_LOGIC
 from teachsim import InputError
 from teachsim.agents.neural.tokens import learner as learner_module
 from teachsim.agents.neural.tokens.batches import Passes, bucket
@@ -115,3 +120,20 @@ def test_a_token_that_the_model_lacks_never_reaches_it(stranger):
     tokens[-1, 5] = stranger
     with pytest.raises(InputError, match="only the tokens from 0 to 23"):
         cpu_gradient(model, tokens, predicted_from(1, tokens))
+
+
+@pytest.mark.slow
+def test_the_process_that_compiles_it_trains_to_the_same_bits_as_one_that_loads_it(tmp_path):
+    def weights(name):
+        learner = "logic-transformer:depth=1,width=64,heads=2,mlp_width=32,batch_size=4"
+        trial = ["--task", TINY_DRAWN_LOGIC, "--learner", learner, "--teacher", "iid", "--budget", "16"]
+        subprocess.run(
+            [sys.executable, "-m", "teachsim", "run", *trial, "--stop", "budget", "--save", tmp_path / name],
+            env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "kernels")},
+            check=True,
+        )
+        return {key: array.tobytes() for key, array in load_file(tmp_path / name).items()}
+
+    compiled = weights("compiled.safetensors")
+    assert list(tmp_path.glob("kernels/*/gradient_kernel.*.nbc"))
+    assert weights("loaded.safetensors") == compiled

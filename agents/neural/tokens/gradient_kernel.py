@@ -2,6 +2,7 @@
 
 It is ``jax.grad`` of ``Decoder`` written out. Each operation stands beside its ``_back``, which takes the gradient of
 its result. The arrays of one sequence stay in the processor's cache, and attention skips the half that is masked.
+Every sum has one fixed order. Left to the compiler, the order differs between freshly compiled and cached code.
 """
 
 import math
@@ -9,9 +10,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from teachsim.core.compiling import any_order, part
+from teachsim.core.compiling import kernel, part
 
-from .lanes import FITS_A_REGISTER, LANES, exp, largest, load, maximum, multiply_add, spread, spread_from, store, total
+from .lanes import (
+    FITS_A_REGISTER,
+    LANES,
+    exp,
+    largest,
+    load,
+    maximum,
+    multiply_add,
+    spread,
+    spread_from,
+    square_root,
+    store,
+    total,
+)
 
 TILE_ROWS, TILE_COLUMNS = 4, 2 * LANES
 """The result of every product is a whole number of these tiles."""
@@ -99,33 +113,36 @@ def _product_back(d_out: Any, left: Any, right_transposed: Any, d_right: Any) ->
 
 
 @part
-def _inverse_size(x: Any, row: int) -> Any:
-    squares = np.float32(0)
-    for at in range(x.shape[1]):
-        squares += x[row, at] * x[row, at]
-    return np.float32(1 / math.sqrt(squares / x.shape[1] + 1e-6))
+def _inverse_size(x: Any, start: int) -> Any:
+    """One over the root mean square of the row that begins at ``start``, in every lane."""
+    squares = spread(0)
+    for at in range(start, start + x.shape[1], LANES):
+        squares = multiply_add(load(x, at), load(x, at), squares)
+    return spread(1) / square_root(total(squares) / spread(x.shape[1]) + spread(1e-6))
 
 
 @part
 def _normalise(x: Any, gain: Any) -> Any:
     out = np.empty_like(x)
-    for row in range(len(x)):
-        scale = _inverse_size(x, row)
-        for at in range(len(gain)):
-            out[row, at] = x[row, at] * scale * gain[at]
+    for start in range(0, x.size, len(gain)):
+        scale = _inverse_size(x, start)
+        for at in range(0, len(gain), LANES):
+            store(out, start + at, load(x, start + at) * scale * load(gain, at))
     return out
 
 
 @part
 def _normalise_back(d_out: Any, x: Any, gain: Any, d_gain: Any, d_x: Any) -> None:
-    for row in range(len(x)):
-        scale, along = _inverse_size(x, row), np.float32(0)
-        for at in range(len(gain)):
-            d_gain[at] += d_out[row, at] * x[row, at] * scale
-            along += d_out[row, at] * gain[at] * x[row, at]
-        along *= scale * scale / np.float32(len(gain))
-        for at in range(len(gain)):
-            d_x[row, at] += (d_out[row, at] * gain[at] - x[row, at] * along) * scale
+    for start in range(0, x.size, len(gain)):
+        scale, along = _inverse_size(x, start), spread(0)
+        for at in range(0, len(gain), LANES):
+            product = load(d_out, start + at) * load(x, start + at)
+            store(d_gain, at, multiply_add(product, scale, load(d_gain, at)))
+            along = multiply_add(product, load(gain, at), along)
+        along = total(along) * scale * scale / spread(len(gain))
+        for at in range(0, len(gain), LANES):
+            change = load(d_out, start + at) * load(gain, at) - load(x, start + at) * along
+            store(d_x, start + at, multiply_add(change, scale, load(d_x, start + at)))
 
 
 @part
@@ -346,7 +363,7 @@ def _loss_back(logits: Any, tokens: Any, shares: Any, n_tokens: int) -> float:
     return greatest
 
 
-@any_order
+@kernel
 def add_gradient(w: Any, t: Any, v: Any, d_w: Any, d_v: Any, layout: Any, tokens: Any, shares: Any) -> float:
     """Add one sequence's gradient to ``d_w`` and ``d_v``, and return the greatest loss of a predicted token.
 
