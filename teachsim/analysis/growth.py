@@ -1,13 +1,14 @@
 """Whether the median samples until exact look polynomial or exponential in the size of the task, or in an option."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import stdtrit
+from scipy.special import betaincinv, ndtr, stdtrit
 
 from teachsim.analysis.axes import find_axis
 from teachsim.analysis.counts import censoring_note
@@ -139,6 +140,7 @@ def _fit(cells: Mapping[float, Summary]) -> Growth:
     unresolved: dict[float, tuple[float, float]] = {}
     unused: dict[str, list[float]] = {}
     rng = np.random.default_rng(0)  # fixed, so that a table is the same every time
+    seed_weights: dict[int, Floats] = defaultdict(lambda: rng.standard_normal(_RESAMPLES))
     for size, summary in sorted(cells.items()):
         curve, median = summary.curve, summary.curve.quantile(MEDIAN)
         least = summary.earliest.quantile(MEDIAN) or 1
@@ -153,7 +155,7 @@ def _fit(cells: Mapping[float, Summary]) -> Growth:
         elif median > _WIDEST_RANGE * least:
             unresolved[size] = math.log(least), math.log(median)
         else:
-            reached[size] = _resampled_medians(summary, rng)
+            reached[size] = _resampled_medians(summary, _luck(summary, seed_weights, rng))
 
     notes = [f"unused, as {why}: {_listed(sizes)}" for why, sizes in unused.items()]
     past = "budget or the time limit" if any(cells[size].cut_short for size in censored) else "budget"
@@ -184,16 +186,28 @@ def _base(slope: float) -> float:
     return math.exp(min(slope, 700))  # a float holds no more
 
 
-def _resampled_medians(summary: Summary, rng: np.random.Generator) -> Floats:
+def _luck(summary: Summary, seed_weights: Mapping[int, Floats], rng: np.random.Generator) -> Floats:
+    """For each resample, a uniform number that grows with the weight that it gives to the slower half of the seeds.
+
+    A seed can be slow at several sizes, since they share its draws. So it has the same weights at every size, and
+    the medians move together as far as their slower halves hold the same seeds.
+    """
+    seeds = summary.trials["seed"].tolist()
+    fastest_first = sorted(rng.permutation(len(seeds)).tolist(), key=lambda at: summary.counts[at].least)
+    signs = {seeds[at]: 1 if 2 * rank >= len(seeds) else -1 for rank, at in enumerate(fastest_first)}
+    return np.asarray(ndtr(sum(sign * seed_weights[seed] for seed, sign in signs.items()) / math.sqrt(len(signs))))
+
+
+def _resampled_medians(summary: Summary, luck: Floats) -> Floats:
     """The logarithms of the median and of bootstrap medians, in one row at their least and one at their most.
 
-    A bootstrap median is the curve's quantile at the middle one of n uniform draws.
+    A bootstrap median is the curve's quantile at the middle one of n uniform draws, which has a beta distribution.
     """
     median = summary.curve.quantile(MEDIAN) or 0
     # A trial that was cut short before the median does not help to place it.
     trials = summary.curve.trials - sum(count.is_cut_short and count.least <= median for count in summary.counts)
     middle = (trials + 1) // 2
-    shares = np.append(0.5, rng.beta(middle, trials - middle + 1, _RESAMPLES))
+    shares = np.append(0.5, betaincinv(middle, trials - middle + 1, luck))
 
     def quantiles(curve: Curve) -> Floats:
         counts = [*(step.samples for step in curve.steps), summary.budget]

@@ -87,3 +87,17 @@ def test_a_wide_range_is_not_fitted_but_can_contradict(fit):
     row = fit(lambda d: between(0, 100) if d < 4 else [4**d])
     assert (row.verdict, row.base, row.unresolved) == ("exponential", pytest.approx(4), (2, 3))
     assert fit(lambda d: between(0, 3) if d < 4 else [4**d]).verdict == "cannot tell"
+
+
+@pytest.mark.parametrize("sizes_that_share_draws", [1, 6])
+def test_the_interval_holds_the_base_although_sizes_share_their_luck(trials, sizes_that_share_draws):
+    waits = np.random.default_rng(0).exponential(size=(12, 60, 11))  # by size, study and seed
+
+    def at_size(d):
+        ends = waits[d // sizes_that_share_draws] * 2 ** (20 + d)
+        ends = {str(study): row.astype(int).tolist() for study, row in enumerate(ends)}
+        return trials(ends, task=f"point:d={20 + d}", budget=10**15)
+
+    fits = fit_growth(pd.concat(map(at_size, range(12))))
+    assert ((fits.base_low <= 2) & (fits.base_high >= 2)).mean() >= 0.9
+    assert np.log(fits.base_high / fits.base).median() < 3 * np.log(fits.base).std()  # and is not far too wide
