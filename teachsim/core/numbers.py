@@ -3,7 +3,7 @@
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 from teachsim.core.exceptions import InputError
 
@@ -39,7 +39,8 @@ def as_count(value: object, what: str, least: int = 0, most: int | None = None) 
         most: The largest value allowed, if there is one.
     """
     if isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
-        count: int = int(value)  # type: ignore[call-overload]
+        # A float is read as it was written. In binary, 1e23 is less than 10^23.
+        count = int(Decimal(str(value)) if isinstance(value, float) else cast(int, value))
         if least <= count and (most is None or count <= most):
             return count
     allowed = f"from {least:,} up" if most is None else f"between {least:,} and {most:,}"

@@ -17,3 +17,8 @@ def test_a_whole_number_in_the_range_becomes_an_int(value):
 def test_anything_else_is_refused_by_name(value):
     with pytest.raises(InputError, match=f"^width must be a whole number between 1 and 1,000, not {value!r}$"):
         as_count(value, "width", 1, 1000)
+
+
+@pytest.mark.parametrize("power", [0, 15, 23, 30, 300])
+def test_a_large_float_is_the_count_that_was_written(power):
+    assert as_count(float(f"1e{power}"), "budget") == as_count(np.float64(f"1e{power}"), "budget") == 10**power
