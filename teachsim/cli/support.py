@@ -22,7 +22,7 @@ def parse_count(text: str) -> int:
     except InputError:
         count = -1
     if count < 0:
-        raise typer.BadParameter(f"{text!r} is not a whole number from 0 up")
+        raise typer.BadParameter(f"{text!r} is not a whole number from 0 up, written like 1000000 or 1e30")
     return count
 
 

@@ -20,7 +20,7 @@ def kernel(function: F) -> F:
 
 
 def any_order(function: F) -> F:
-    """Compile a kernel whose sums may be reordered and fused, since its error bound holds for any order."""
+    """Compile a kernel whose sums may be reordered and fused. Its result must be right for any order."""
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 

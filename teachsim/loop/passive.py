@@ -118,7 +118,7 @@ class PassiveTrial(Trial):
         by_margin = self._skips == "margin-driven"
         if before - self._changed_at < patience(1 if by_margin else self.setup.task.piece.counting_cost(hypothesis)):
             return
-        with self._verifier_at_work:
+        with self._skipping:
             try:
                 if by_margin:
                     self._decisive = self.oracle.decisive_draws(self._learner)
@@ -126,14 +126,14 @@ class PassiveTrial(Trial):
                 next_error = self.oracle.wait_for_error(hypothesis, self.watcher.errors)
             except Intractable as limit:
                 if self.oracle.remaining > _MOST_PLAIN_DRAWS:
-                    raise Intractable(f"{limit}, so draws cannot be skipped; give a smaller budget") from None
+                    raise Intractable(f"{limit}; give a budget of at most 1e10, or use iid:skip=false") from None
                 self._skips = None
                 return
         self._draw_after_skip(before, next_error)
 
     def _next_decisive_draw(self, decisive: Iterator[tuple[int, Inputs]]) -> None:
         before, self._phase = self.samples, "skipping draws"
-        with self._verifier_at_work:
+        with self._skipping:
             skipped, inputs = next(decisive, (self.oracle.remaining, np.empty(0)))
         self.oracle.skip(skipped)
         self._draw_after_skip(before, lambda: inputs)
@@ -143,7 +143,7 @@ class PassiveTrial(Trial):
         self._pass_checkpoints()
         self._scheduled_check()
         if self.outcome is None:
-            with self._verifier_at_work:
+            with self._skipping:
                 example = self.oracle.draw_given(draw())
             self._changed_at = self.samples
             self._take_draws(example, rounds=1)

@@ -61,6 +61,7 @@ class Trial(ABC):
         self._teacher_at_work = Blame(f"teacher {setup.teacher.name!r}")
         self._learner_at_work = Blame(f"learner {setup.learner.name!r}", may_prove_unrealizable=True)
         self._verifier_at_work = Blame(f"checking learner {setup.learner.name!r} on task {setup.task.name!r}")
+        self._skipping = Blame(f"skipping draws for learner {setup.learner.name!r} on task {setup.task.name!r}")
 
     @property
     def samples(self) -> int:

@@ -58,7 +58,7 @@ def test_the_budget_and_checkpoints_hold_across_a_skip():
 
 def test_errors_that_cannot_be_counted_are_not_skipped():
     rare = CubeTask(lambda x: x[:, :15].all(axis=1), 40)
-    assert "give a smaller budget" in run(rare, "elimination", "iid").message
+    assert "give a budget of at most 1e10" in run(rare, "elimination", "iid").message
     assert run(rare, "elimination", "iid", budget=6000).distinct_samples == 6000
 
 

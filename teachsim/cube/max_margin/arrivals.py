@@ -53,6 +53,14 @@ def decisive_draws(
     return _Arrivals(task, regions, lambda n: task.sample(n, rng, distribution), rng).draws(deepcopy(learner), most)
 
 
+class _Search(NamedTuple):
+    """One search for an arrival that moves the current solution. ``inputs`` is None if there was none in time."""
+
+    until: float
+    proposal_rate: float
+    inputs: Inputs | None
+
+
 class _Searched:
     """The territory that is known: for each solution so far, its violators up to the time at which it was left."""
 
@@ -84,29 +92,26 @@ class _Arrivals:
     ) -> None:
         self._task, self._regions, self._sample, self._rng = task, regions, sample, rng
         self._searched = _Searched(regions[0].classes[0].n_inputs)
-        self._found: list[tuple[float, float, Inputs | None]] = []
-        """For each search, the time at which it ended, its proposals in a unit of time, and the input that it found."""
+        self._searches: list[_Search] = []
         self._discarded: list[float] = []
-        """The times of all other proposals."""
+        """The times of the proposals that ended no search."""
 
     def draws(self, learner: Learner, most: int) -> Iterator[tuple[int, Inputs]]:
-        limit = None
         # By this time there have been ``most`` arrivals, but for a chance below 10^-30.
         horizon = (min(most, _LATEST) + 12 * math.sqrt(min(most, _LATEST)) + 200) * (1 + 2.0**-50)
         try:
             while (example := self._search(learner.hypothesis(), horizon)) is not None:
                 learner.update(example)
-            if most > _LATEST and self._found[-1][1]:
-                raise Intractable("the next draw that matters comes after more than 10^300 others")
         except Unrealizable:
             pass  # the trial's own learner proves it again, at the same draw
-        except Intractable as reason:
-            limit = reason
-        draws = list(self._counted())
-        # A limit may have kept the last solution from being checked against the past, so its draw is left out.
-        yield from draws[:-1] if limit else draws
-        if limit:
-            raise limit
+        except Intractable:
+            # The last solution was not checked against the past, so its draw is left out.
+            yield from list(self._counted())[:-1]
+            raise
+        yield from list(self._counted())  # all at once, before the trial uses the generator again
+        last = self._searches[-1]
+        if most > _LATEST and last.inputs is None and last.proposal_rate:
+            raise Intractable("the next draw that matters comes after more than 10^300 others")
 
     def _search(self, solution: object, horizon: float) -> Examples | None:
         """The earliest arrival with a margin below 1 that is not known yet, if there is one before the horizon."""
@@ -120,11 +125,11 @@ class _Arrivals:
             inputs = proposals.propose(self._rng)
             if inputs is not None and not self._searched.holds(example := self._task.examples(inputs), time):
                 self._searched.add(solution, time)
-                self._found.append((time, rate, inputs))
+                self._searches.append(_Search(time, rate, inputs))
                 return example
             self._discarded.append(time)
         self._searched.add(solution, horizon)
-        self._found.append((horizon, rate, None))
+        self._searches.append(_Search(horizon, rate, None))
         return None
 
     def _violators(self, solution: Linear) -> Proposals:
@@ -142,8 +147,8 @@ class _Arrivals:
         count. But the discarded proposals came at the proposals' rate minus that same chance. So they stand in for as
         many unseen arrivals, and the rest come at a rate that is known.
         """
-        found, discarded = sorted(self._found, key=lambda search: search[0]), sorted(self._discarded)
-        rates = np.cumsum([rate for _, rate, _ in reversed(found)])[::-1].tolist()
+        found, discarded = sorted(self._searches, key=lambda search: search.until), sorted(self._discarded)
+        rates = np.cumsum([search.proposal_rate for search in reversed(found)])[::-1].tolist()
         start = 0.0
         for (end, _, inputs), rate in zip(found, rates, strict=True):
             if inputs is None:

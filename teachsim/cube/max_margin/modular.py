@@ -2,6 +2,7 @@
 
 Modulo a prime, an update is a few machine operations for each entry. Only the vectors that
 the solver asks for are turned back into integers. So the solver takes the very steps that it takes with ``Inverse``.
+Residues are summed as floats, but every sum is a whole number below 2^53, so it is exact in any order.
 """
 
 import math

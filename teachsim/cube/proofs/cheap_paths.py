@@ -31,11 +31,11 @@ _ROUND_UP = 1 + 2.0**-50
 
 def check_paths(paths: ClassPaths, odds: Odds | None = None) -> None:
     if paths.root > MAX_NODES:
-        raise Intractable(f"drawing near a hyperplane takes diagrams of up to {MAX_NODES:,} nodes for each label")
+        raise Intractable(f"drawing a halfspace's errors takes diagrams of up to {MAX_NODES:,} nodes for each label")
     if paths.n_inputs > MAX_COUNT_BITS:
-        raise Intractable(f"drawing near a hyperplane takes up to {MAX_COUNT_BITS:,} inputs")
+        raise Intractable(f"drawing a halfspace's errors takes up to {MAX_COUNT_BITS:,} inputs")
     if odds is not None and math.prod(map(sum, odds)) > 2**MAX_COUNT_BITS:
-        raise Intractable(f"p has too many digits, since its denominators multiply to more than 2^{MAX_COUNT_BITS}")
+        raise Intractable(f"p needs fewer decimals, since its denominators multiply to more than 2^{MAX_COUNT_BITS}")
 
 
 class CheapPaths:
@@ -159,4 +159,4 @@ class Proposals:
                 return None
             if (found := self.propose(rng, learn=True)) is not None:
                 return found
-        raise Intractable(f"{MAX_MISSES:,} draws near the hyperplane all fell just on its other side")
+        raise Intractable(f"{MAX_MISSES:,} tries at drawing an error of the halfspace all narrowly missed")

@@ -176,3 +176,10 @@ def test_huge_counts_have_the_spread_of_a_poisson_and_reach_every_integer():
 def test_the_comparator_of_24_bits_takes_about_4_to_the_24_draws():
     record = run("comparator:m=24", "max-margin", "iid", budget=10**18)
     assert record.outcome == "exact" and 0.1 < record.samples / 4**24 < 10
+
+
+def test_a_draw_before_the_wait_past_the_range_of_floats_still_counts():
+    levels = {str(ones): lambda x, ones=ones: x.sum(axis=1) == ones for ones in (0, 2, 1)}
+    task, teacher = CubeTask(Linear([1, 1], -1), levels=levels), "iid:distribution=mixture:weights=1/1e-6/1e-400"
+    within, past = (run(task, "max-margin", teacher, budget=budget) for budget in (10**300, 10**301))
+    assert within.outcome == past.outcome == "exact" and within.samples == past.samples

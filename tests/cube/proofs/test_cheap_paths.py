@@ -60,7 +60,7 @@ def test_limits_are_named(monkeypatch):
         run("conjunction:d=1001,k=3", "perceptron", "random-counterexample")
     monkeypatch.setattr(cheap_paths, "MAX_MISSES", 0)
     task = make_task("comparator:m=4")
-    with pytest.raises(Intractable, match="all fell just on its other side"):
+    with pytest.raises(Intractable, match="all narrowly missed"):
         RoundedPaths(task.structure, Linear([0] * 8)).random(1, np.random.default_rng(0))
 
 
