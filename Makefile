@@ -12,7 +12,7 @@ paper: setup
 		$(BIN)/python experiments/$$script.py || exit; done
 
 test: lint docs
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n 2 --dist worksteal
 
 test-slow: setup
 	$(BIN)/pytest -q -n 2 -m slow

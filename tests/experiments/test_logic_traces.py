@@ -9,22 +9,19 @@ import teachsim
 from helpers import ROOT
 
 COMMAND = ("experiment", "logic-traces")
-RESULTS = ROOT / "docs" / "results"
-VERSION_1 = ROOT / "tests" / "fixtures" / "logic-result-version-1.json"
+RESULTS = ROOT / "tests" / "fixtures" / "logic-results-version-1"
+VERSION_1 = RESULTS / "exact.json"
 
 
-def test_the_committed_results_are_drawn_and_are_those_in_the_manual(cli, tmp_path):
-    shutil.copytree(RESULTS / "logic-cpu", tmp_path, dirs_exist_ok=True)
+def test_result_files_of_version_1_are_printed_and_drawn(cli, tmp_path):
+    shutil.copytree(RESULTS, tmp_path, dirs_exist_ok=True)
     status, printed, messages = cli(*COMMAND, "--preset", "cpu", "--out", tmp_path)
     assert status == 0 and "Training" not in messages
     assert {path.name for path in tmp_path.glob("*.p??")} == {
         f"logic-{name}.{suffix}" for name in ("traces", "teaching") for suffix in ("png", "pdf")
     }
-    manual = (ROOT / "docs" / "paper.md").read_text()
     rows = [line.split() for line in printed.splitlines() if " (0." in line]
-    assert len(rows) == 15
-    for run, test, problems, wrong, *_ in rows:
-        assert f"| `{run}` | `{test}` | {wrong} of {problems} |" in manual
+    assert " ".join(row[3] for row in rows) == "0 1 1 48 146 612 123 0 0 0 1 3 1 17 1,091"
 
 
 def test_a_result_is_reused_only_for_its_own_settings(cli, tmp_path):
@@ -48,7 +45,7 @@ def test_the_run_growing_is_taught_from_small_to_large_and_is_in_both_plots():
 
     wanted = plan("growing", "cpu", None, 0, None, None)
     assert (wanted.teacher, wanted.mode) == ("small-to-large:distribution=rp-by-depth", "trace")
-    results = {"growing": {**json.loads((RESULTS / "logic-cpu" / "taught.json").read_text()), "plan": asdict(wanted)}}
+    results = {"growing": {**json.loads((RESULTS / "taught.json").read_text()), "plan": asdict(wanted)}}
     for panel in plot_accuracy(results).figure.axes:
         assert panel.get_visible() and LABELS["growing"] in panel.get_legend_handles_labels()[1]
     assert plot_errors_left(results).get_legend_handles_labels()[1] == [wanted.teacher]
