@@ -100,7 +100,7 @@ def gone(processes):
     return all(map(is_gone, processes))
 
 
-@pytest.mark.parametrize(("kills", "seeds"), [(4, 100), pytest.param(20, 500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(("kills", "seeds"), [(6, 150), pytest.param(20, 500, marks=pytest.mark.slow)])
 def test_killed_at_random_moments_it_ends_with_each_trial_once(tmp_path, start, kills, seeds):
     study, moments, progress = Study(tmp_path, seeds=seeds, seconds=0.01), random.Random(0), []
     for kill in range(kills):
