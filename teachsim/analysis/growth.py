@@ -187,10 +187,10 @@ def _base(slope: float) -> float:
 
 
 def _luck(summary: Summary, seed_weights: Mapping[int, Floats], rng: np.random.Generator) -> Floats:
-    """For each resample, a uniform number that grows with the weight that it gives to the slower half of the seeds.
+    """How slow this size is in each resample, as a number that is uniform between 0 and 1.
 
-    A seed can be slow at several sizes, since they share its draws. So it has the same weights at every size, and
-    the medians move together as far as their slower halves hold the same seeds.
+    A resample gives each seed a random weight, which is the same at every size. The number is high if the seeds that
+    are slower than the median got the larger weights. So sizes at which the same seeds are slow move together.
     """
     seeds = summary.trials["seed"].tolist()
     fastest_first = sorted(rng.permutation(len(seeds)).tolist(), key=lambda at: summary.counts[at].least)
