@@ -106,8 +106,12 @@ def _effort(score: Score) -> str:
 
 
 def plot_scoreboard(board: Board) -> Axes:
-    """A row of panels for each task, on one scale, with the teachers in the order of their mean log samples."""
-    tasks, learners, teachers = (list(dict.fromkeys(names)) for names in zip(*board, strict=True))
+    """A row of panels for each task, on one scale, with the teachers in the order of their mean log samples.
+
+    A teacher that was refused in every panel is left out.
+    """
+    tasks, learners, _ = (list(dict.fromkeys(names)) for names in zip(*board, strict=True))
+    teachers = list(dict.fromkeys(cell.teacher for cell, score in board.items() if score.refusal is None))
     teachers.sort(key=lambda teacher: _typical([score for cell, score in board.items() if cell.teacher == teacher]))
     looks = teacher_looks(teachers)
     size = (3.7 * len(learners) + 3, (0.2 * len(teachers) + 1) * len(tasks) + 0.3)

@@ -3,6 +3,8 @@ import re
 
 import pytest
 
+from teachsim.analysis.scoreboard import Score, plot_scoreboard
+from teachsim.analysis.summary import Cell
 from teachsim.registry.catalog import TEACHERS
 
 PLUGIN = """
@@ -37,6 +39,16 @@ def test_every_registered_teacher_is_scored_or_refused(cli, tmp_path):
         assert rows[teacher] == ["every", f"{counts[3]} ({counts[0]} to {counts[6]})", f"{probes[3]:,}", "7 exact"]
     assert {record["seed"] for record in records} == set(range(100, 107))
     assert (tmp_path / "curricula.png").exists() and (tmp_path / "curricula.pdf").exists()
+
+
+def test_the_plot_has_a_row_only_for_a_teacher_that_ran_in_some_panel():
+    def rows(board):
+        return [label.get_text() for label in plot_scoreboard(board).get_yticklabels()]
+
+    refused = Score("refused", refusal="it needs gradients")
+    board = {Cell("task", learner, teacher): refused for learner in "ab" for teacher in ("nowhere", "once")}
+    assert rows(board) == []
+    assert rows(board | {Cell("task", "b", "once"): Score("5", median=5)}) == ["once"]
 
 
 def test_iid_and_curricula_share_the_schedule_and_budget_of_a_costly_learner(cli, tmp_path):
