@@ -48,9 +48,7 @@ def whole_processes() -> None:
     for m in (12, 16):
         seconds, megabytes = in_new_process(f"m = {m}\n{SET_UP}\n{FULL_PASS}")
         figure = f"{seconds:.1f} s, {megabytes:.0f} MB"
-        report(
-            f"2^{2 * m} inputs in a new process", figure, "under a minute and 500 MB", seconds < 45 and megabytes < 500
-        )
+        report(f"2^{2 * m} inputs in a new process", figure, "under 45 s and 500 MB", seconds < 45 and megabytes < 500)
 
 
 if __name__ == "__main__":

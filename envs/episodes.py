@@ -64,7 +64,7 @@ class Episodes:
     def _check_size(self, setup: Setup) -> None:
         if not self._any_size and setup.domain.n_inputs != self.example.domain.n_inputs:
             raise InputError(
-                f"task {setup.task.name!r} has {setup.domain.n_inputs} inputs with seed {setup.seed} and the "
+                f"task {setup.task.name!r} has {setup.domain.n_inputs} input bits with seed {setup.seed} and the "
                 f"environment's {self.example.domain.n_inputs} with seed 0, but its spaces have one size; "
                 "a teacher's environment takes any size with features=True"
             )

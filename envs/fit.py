@@ -84,7 +84,7 @@ class _Shape:
         return self.n_inputs == other.n_inputs and self.n_levels in (None, other.n_levels)
 
     def __str__(self) -> str:
-        counts = {"input": self.n_inputs, "level": self.n_levels}
+        counts = {"input bit": self.n_inputs, "level": self.n_levels}
         known = (f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items() if count is not None)
         return " and ".join(known) or "levels that vary"
 

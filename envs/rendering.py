@@ -184,7 +184,7 @@ def _cube_cells(trial: Trial, n_bits: int, history: Examples | None, most_bits: 
     pattern = "".join("r" if i in row_bits else "c" if i in column_bits else str(bit) for i, bit in enumerate(anchor))
     shape = 1 << len(row_bits), 1 << len(column_bits)
     if len(free) == n_bits:
-        caption = f"rows: the first {len(row_bits)} inputs; columns: the last {len(column_bits)}"
+        caption = f"rows: the first {len(row_bits)} bits; columns: the last {len(column_bits)}"
     else:
         caption = f"slice {_short(pattern, 66)} (r: rows, c: columns)"
     return _kinds(trial, inputs).reshape(shape), shown.reshape(shape), caption

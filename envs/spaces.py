@@ -123,7 +123,9 @@ class HypothesisSpace(Space[Any]):
             raise InputError("the hypothesis has other outputs than the task; give a list with a predictor for each")
         for part in hypothesis.parts if isinstance(hypothesis, PerOutput) else [hypothesis]:
             if part.n_inputs not in (None, self.n_inputs):
-                raise InputError(f"the hypothesis has {part.n_inputs} inputs and the task {self.n_inputs or 'no bits'}")
+                raise InputError(
+                    f"the hypothesis has {part.n_inputs} input bits and the task {self.n_inputs or 'no bits'}"
+                )
         if (structures := self.needs & STRUCTURES) and structures.isdisjoint(hypothesis.shows):
             kinds = " or ".join(
                 f"{'an' if name == 'automaton' else 'a'} {name.capitalize()}" for name in sorted(structures)

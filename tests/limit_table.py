@@ -13,11 +13,11 @@ CONSTANTS = {
     "A task with several outputs: Outputs": constant("cube.formats.task_file:MAX_OUTPUTS_TOGETHER"),
     "A task whose output is a class: Classes": constant("core.spaces:Classes.MOST"),
     "adder task: Bits in each number": constant("cube.tasks.adder:MAX_BITS"),
-    "Any task: Inputs": constant("cube.functions.bits:MAX_INPUTS"),
+    "Any task: Input bits": constant("cube.functions.bits:MAX_INPUTS"),
     "PLA, .truth, AIGER, BLIF, .bench: Outputs": constant("cube.formats.function_file:MAX_OUTPUTS"),
     "PLA, DIMACS, BLIF, .bench: Characters in a line": constant("files.source:MAX_LINE_LENGTH"),
     "PLA: Cubes": constant("cube.formats.pla_syntax:MAX_CUBES"),
-    ".truth: Inputs": constant("cube.formats.truth:MAX_TABLE_INPUTS"),
+    ".truth: Input bits": constant("cube.formats.truth:MAX_TABLE_INPUTS"),
     "DIMACS: Clauses": constant("cube.formats.dimacs:MAX_CLAUSES"),
     "AIGER, BLIF, .bench: Gates, counting each row of a cover or 1 of a LUT": constant(
         "cube.formats.netlist:MAX_GATES"
@@ -57,6 +57,8 @@ CONSTANTS = {
     "Sweep: Seconds in time_limit": constant("sweeps.study:MAX_SECONDS"),
     "Sweep file: Size in MiB": constant("sweeps.study:MAX_FILE_BYTES") / 2**20,
     "Sweep file: Parts of a dotted key": constant("sweeps.study:MAX_KEY_PARTS"),
+    "Task on words: Symbols in the alphabet": constant("sequences.words:MAX_SYMBOLS"),
+    "Task on words: Mean length of a geometric distribution": constant("sequences.distributions:MAX_MEAN_LENGTH"),
     "Task on words: max_length of an automaton": constant("sequences.domain:MAX_COUNTED_LENGTH"),
     "Task on words: Symbols in a drawn word, and max_length of a function": constant(
         "sequences.distributions:MAX_LENGTH"

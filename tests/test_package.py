@@ -7,7 +7,8 @@ import sys
 
 import pytest
 
-from helpers import INSTALLED_AS
+import teachsim
+from helpers import INSTALLED_AS, ROOT
 from teachsim.core.method import REGISTERED
 from teachsim.loop.metrics import METRICS
 
@@ -86,3 +87,7 @@ def test_the_examples_in_docstrings_run(file, examples_folder, monkeypatch):
         runner.run(example)
         REGISTERED.clear()  # or a proof method from one example would be asked in the next
     assert runner.tries and not runner.failures
+
+
+def test_the_citation_names_this_version():
+    assert f"\nversion: {teachsim.__version__}\n" in (ROOT / "CITATION.cff").read_text()

@@ -28,7 +28,7 @@ class Cdnf(QueryLearner):
     The hypothesis is a conjunction of DNFs, each monotone as seen from one negative counterexample, its basis. A
     positive that a DNF misses walks towards that basis while the label stays 1, and becomes a term where it stops.
 
-    The algorithm is that of "Exact learning Boolean functions via the monotone theory" (1995). With n inputs, t terms
+    The algorithm is that of "Exact learning Boolean functions via the monotone theory" (1995). With n bits, t terms
     and c clauses, each basis violates a new clause, and each of its walks ends in a new term of the target, after
     passes of at most n, n - 1, ... queries. So it asks at most c (t + 1) + 1 equivalence and c t n (n + 1) / 2
     membership queries. A decision tree has at least t + c leaves.

@@ -53,7 +53,7 @@ class CuttingPlane(Learner):
 
     def check(self, domain: Domain) -> None:
         if (domain.n_inputs or 0) > MAX_INPUTS:
-            raise InputError(f"it takes up to {MAX_INPUTS} inputs, not {domain.n_inputs}")
+            raise InputError(f"it takes up to {MAX_INPUTS} input bits, not {domain.n_inputs}")
 
     def start(self, domain: Domain, rng: np.random.Generator) -> None:
         self._ellipsoid = Ellipsoid(domain.n_inputs or 0)

@@ -22,9 +22,9 @@ MAX_ENTRIES = 1 << 28
 
 def check_size(n_members: Callable[[], int], n_inputs: int) -> None:
     if n_inputs > MAX_INPUTS:
-        raise InputError(f"a finite class takes up to {MAX_INPUTS} inputs, not {n_inputs}")
+        raise InputError(f"a finite class takes up to {MAX_INPUTS} input bits, not {n_inputs}")
     if n_members() << n_inputs > MAX_ENTRIES:
-        raise InputError(f"{n_members():,} truth tables of {n_inputs} inputs pass the limit of 2^28 entries in all")
+        raise InputError(f"{n_members():,} truth tables of {n_inputs} input bits pass the limit of 2^28 entries in all")
 
 
 def count_members(name: str, d: int, max_weight: int) -> int:

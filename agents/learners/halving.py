@@ -63,7 +63,7 @@ class Halving(Learner):
         check_size(lambda: len(self._members) or count_members(self._name, d, self._max_weight), d)
         for place, member in enumerate(self._members):
             if member.n_inputs not in (None, d):
-                raise InputError(f"concept {place} has {member.n_inputs} inputs and the task {d}")
+                raise InputError(f"concept {place} has {member.n_inputs} input bits and the task {d}")
 
     def class_size(self, n_inputs: int) -> int:
         """The number of different functions in the class."""

@@ -34,7 +34,7 @@ class Horn(QueryLearner):
     It keeps a list of negatives as bodies, and each implies what all known positives above it share. A negative
     counterexample shrinks the first body with which its intersection is smaller and negative, or else joins the list.
 
-    The algorithm is that of "Learning conjunctions of Horn clauses" (1992). With n inputs and m clauses the list
+    The algorithm is that of "Learning conjunctions of Horn clauses" (1992). With n bits and m clauses the list
     never exceeds m, since no two bodies violate the same clause. Each counterexample changes a body or a set of
     heads, and each of those changes at most n + 1 times. So it asks at most 2 m (n + 1) + 1 equivalence and
     m^2 (n + 1) membership queries. Positives whose intersection is negative prove that the target is not Horn.

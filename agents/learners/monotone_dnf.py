@@ -25,7 +25,7 @@ class MonotoneDnf(QueryLearner):
     """Angluin's learner of monotone DNF, with membership and equivalence queries.
 
     It turns off the ones of a positive counterexample while the label stays 1, and adds the rest as a term (Angluin,
-    "Queries and concept learning", 1988). That is a new term of the target, so with n inputs and t terms it asks at
+    "Queries and concept learning", 1988). That is a new term of the target, so with n bits and t terms it asks at
     most t + 1 equivalence and t n membership queries. A negative above a positive proves that the target is not
     monotone.
 

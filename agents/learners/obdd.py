@@ -28,7 +28,7 @@ def obdd_bound(n_inputs: int, nodes: int) -> QueryBound:
 class ObddLearner(QueryLearner):
     """A learner of any function as a decision diagram, by binary search over counterexamples.
 
-    With n inputs and a reduced diagram of s nodes, terminals included, it asks at most s equivalence and 2 s (ceil(log2
+    With n bits and a reduced diagram of s nodes, terminals included, it asks at most s equivalence and 2 s (ceil(log2
     n) + 3 s) membership queries. It follows Nakamura's "An efficient query learning algorithm for ordered binary
     decision diagrams"; arXiv:2303.03195 states this bound for that algorithm's extension to many terminals.
 

@@ -23,7 +23,7 @@ def tying_matrix(tied: Tied, domain: Domain) -> NDArray[np.int64] | None:
     if symmetry != "halves":
         raise InputError("the task hints no symmetry; choose one with tied=halves or tied=all")
     if n_inputs % 2:
-        raise InputError(f"tied=halves needs an even number of inputs, not {n_inputs}")
+        raise InputError(f"tied=halves needs an even number of input bits, not {n_inputs}")
     half = np.eye(n_inputs // 2, dtype=np.int64)
     return np.vstack([half, -half])
 

@@ -71,7 +71,7 @@ class Logistic(NeuralLearner):
 
     def check(self, domain: Domain) -> None:
         if self.initial is not None and len(self.initial.weights) != domain.n_inputs:
-            raise InputError(f"initial has {len(self.initial.weights)} inputs where {domain.n_inputs} are needed")
+            raise InputError(f"initial has {len(self.initial.weights)} input bits where {domain.n_inputs} are needed")
 
     def symmetries(self, domain: Domain) -> frozenset[str]:
         # From a start at 0 there are scores of 0, which predict 1 and which rounding can tip.
@@ -92,7 +92,15 @@ class Logistic(NeuralLearner):
         return Linear(np.asarray(params.weights).tolist(), float(params.bias))
 
     def gradient_steps(self, hypothesis: Linear, examples: Examples) -> Any:
-        """The gradient step that each example would cause alone. A real fit takes many steps, so this is a guide."""
+        """Compute the gradient step that each example would cause alone. A real fit takes many, so this is a guide.
+
+        Args:
+            hypothesis: The halfspace from which the steps start.
+            examples: The examples to try.
+
+        Returns:
+            A row for each example, with the change in each weight and then in the bias.
+        """
         return Sgd(self.learning_rate).gradient_steps(hypothesis, examples)
 
     def _loss(self) -> Loss:

@@ -173,7 +173,7 @@ def _given_layers(initial: Any, domain: Domain, tying: NDArray[np.int64] | None)
         raise InputError(f"initial must be a ReluNetwork or pairs of weights and a bias, not {type(initial).__name__}")
     (weights, bias), *rest = layers
     if len(weights) != wanted:
-        raise InputError(f"initial has {len(weights)} inputs where {wanted} are needed")
+        raise InputError(f"initial has {len(weights)} input bits where {wanted} are needed")
     if (n_outputs := len(layers[-1][1])) != count_outputs(domain):
         raise InputError(f"initial has {n_outputs} outputs where {count_outputs(domain)} are needed")
     if isinstance(initial, Layers):

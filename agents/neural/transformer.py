@@ -68,7 +68,7 @@ class Transformer(NeuralLearner):
 
     def check(self, domain: Domain) -> None:
         if (domain.n_inputs or 0) > MAX_INPUTS:
-            raise InputError(f"it reads at most {MAX_INPUTS} inputs, not {domain.n_inputs}")
+            raise InputError(f"it reads at most {MAX_INPUTS} input bits, not {domain.n_inputs}")
         self._architecture(needed := count_outputs(domain))
         if self.initial is not None and _n_outputs(self.initial) != needed:
             raise InputError(f"initial has {_n_outputs(self.initial)} outputs where {needed} are needed")

@@ -135,4 +135,4 @@ def _draw(ax: Axes, heights: dict[float, float], floor: float, colour: str, **st
 
 def _count_nearly_exact(cell: list[Track]) -> list[str]:
     runs = sum(any(state.nearly_exact for state in track.values()) for track in cell)
-    return [f"{runs:,} seen wrong at 99.99%"] if runs else []
+    return [f"{runs:,} wrong though 99.99% accurate"] if runs else []

@@ -134,7 +134,7 @@ def require_enumerable(task: CubeTask, distribution: str, limit: Intractable) ->
     """Raise ``Intractable`` unless enumeration can take over from decision diagrams, which have met ``limit``."""
     if distribution != "uniform" or task.n_inputs > ENUMERATION_LIMIT:
         raise Intractable(
-            f"{limit}, and enumeration counts only the uniform distribution, on up to {ENUMERATION_LIMIT} inputs"
+            f"{limit}, and enumeration counts only the uniform distribution, on up to {ENUMERATION_LIMIT} input bits"
         )
 
 
@@ -145,7 +145,7 @@ def _matched(first: Named[CubeTask], other: Named[CubeTask]) -> Named[CubeTask]:
         if first.piece.n_inputs == other.piece.n_inputs:
             raise
         raise InputError(
-            f"{first.name!r} has {first.piece.n_inputs} inputs, but {other.name!r} {other.piece.n_inputs}"
+            f"{first.name!r} has {first.piece.n_inputs} input bits, but {other.name!r} {other.piece.n_inputs}"
         ) from error
 
 

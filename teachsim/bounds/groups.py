@@ -77,7 +77,7 @@ class Group:
         elif "pairs" in self.words:
             half, odd = divmod(len(order), 2)
             if odd:
-                raise InputError(f"the symmetry 'pairs' needs an even number of inputs, not {len(order)}")
+                raise InputError(f"the symmetry 'pairs' needs an even number of input bits, not {len(order)}")
             self._units = [(index, index + half) for index in order if index < half]
 
     @property

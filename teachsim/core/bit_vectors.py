@@ -42,6 +42,7 @@ class Bits(BitCoded):
 
     @property
     def bit_names(self) -> Names:
+        """The name of each bit, or its index as text if the bits have no names."""
         return self.names or tuple(map(str, range(self.size)))
 
     def batch(self, values: Any) -> NDArray[np.int8]:

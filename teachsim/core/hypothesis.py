@@ -33,6 +33,14 @@ class Hypothesis(ABC):
         input_space: The ``Space`` of the inputs, if they are not ``n_inputs`` bits. ``teachsim predict`` parses its
             inputs with it.
         output_space: The ``Space`` of the outputs. It needs setting only for use without a task.
+
+    Examples:
+        >>> import teachsim
+        >>> class AtLeastTwo(teachsim.Hypothesis):
+        ...     def predict(self, inputs):
+        ...         return inputs.sum(axis=1) >= 2
+        >>> teachsim.verify("majority:d=3", AtLeastTwo()).status
+        'exact'
     """
 
     n_inputs: int | None = None

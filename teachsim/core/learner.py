@@ -226,6 +226,20 @@ class ActiveLearner(BaseLearner):
         offers: Words for what the learner provides, such as ``"scores"`` or ``"linear"``.
         streaming: Whether the trial should keep none of the examples.
         device: What it computes on. The trial reads this at its end, for the record.
+
+    Examples:
+        This learner of monotone conjunctions asks, for each bit, whether the target needs it.
+
+        >>> import numpy as np
+        >>> import teachsim
+        >>> class Flips(teachsim.ActiveLearner):
+        ...     def queries(self, domain, rng):
+        ...         answer = yield teachsim.Membership(1 - np.eye(domain.n_inputs, dtype=int))
+        ...         needed = 1 - answer.labels.astype(int)
+        ...         yield teachsim.Equivalence(teachsim.Linear(needed, -needed.sum()))
+        >>> trial = teachsim.run("conjunction:d=6,monotone=true", Flips(), "first-counterexample")
+        >>> trial.outcome, trial.membership_queries
+        ('exact', 6)
     """
 
     needs = frozenset({"equivalence"})

@@ -135,7 +135,14 @@ class Target(ABC):
         return iter(())
 
     def simpler_inputs(self, single_input: Any) -> Inputs | None:
-        """Return inputs one step simpler than this one. The verifier simplifies a counterexample by such steps."""
+        """List the inputs that are one step simpler than this one. The verifier shrinks a counterexample by such steps.
+
+        Args:
+            single_input: One input, not a batch.
+
+        Returns:
+            A batch of the simpler inputs, or None if the task does not simplify its inputs.
+        """
         return None
 
     def explain_error(self, hypothesis: Hypothesis, error: Examples) -> tuple[str | None, tuple[int, ...] | None]:

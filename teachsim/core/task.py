@@ -129,7 +129,7 @@ class Task(Target):
         if model.tokens != self.tokens:
             raise InputError("the model and the task have different kinds of input, or different words")
         if model.n_inputs != self.n_inputs:
-            raise InputError(f"the model has {model.n_inputs} inputs and the task {self.n_inputs}")
+            raise InputError(f"the model has {model.n_inputs} input bits and the task {self.n_inputs}")
         check_order(self.input_space, model.input_space, "inputs")
         check_order(self.output_space, model.output_space, "outputs")
 

@@ -104,6 +104,7 @@ def load_learner(path: str | os.PathLike[str], *, optimizer: Any = None) -> Lear
     """Read a learner that ``save_learner`` wrote.
 
     A file holds no code, so if the learner's class is your own, you must register or define it first.
+    ``save_learner`` has an example.
 
     Args:
         path: The file to read.

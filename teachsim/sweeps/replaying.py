@@ -95,6 +95,14 @@ def replay(
 
     Raises:
         InputError: The choice matches no stored trial or is ambiguous, or the trial cannot be run again.
+
+    Examples:
+        >>> import tempfile
+        >>> import teachsim
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     _ = teachsim.sweep(folder, tasks="comparator:m=2", learners="max-margin", teachers="teaching-set")
+        ...     teachsim.replay(folder, f"{folder}/trial.html").samples
+        5
     """
     records, reels = [], []
     choices = {"task": task, "learner": learner, "teacher": teacher, "seed": seed}

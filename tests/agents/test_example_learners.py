@@ -106,7 +106,7 @@ def test_halving_takes_a_list_of_hypotheses():
     trial = teachsim.run("majority:d=5", halving.Halving(concepts), "first-counterexample")
     assert trial.outcome == "exact" and trial.samples <= 3
     assert teachsim.run("point:d=5", halving.Halving(concepts), "iid").outcome == "unrealizable"
-    with pytest.raises(InputError, match="concept 0 has 5 inputs"):
+    with pytest.raises(InputError, match="concept 0 has 5 input bits"):
         teachsim.run("point:d=4", halving.Halving(concepts), "iid")
 
 
@@ -276,7 +276,7 @@ def test_parity_finds_a_contradiction_inside_a_batch():
     ("task", "spec", "message"),
     [
         ("point:d=11", "halving", "limit"),
-        ("point:d=4000", "halving:concepts=thresholds", "up to 16 inputs"),
+        ("point:d=4000", "halving:concepts=thresholds", "up to 16 input bits"),
         ("point", "halving:concepts=parity", "did you mean 'parities'"),
         ("point", "winnow:alpha=1", "above 1"),
         ("point:d=129", "cutting-plane", "up to 128"),

@@ -147,6 +147,6 @@ def test_soft_margin_has_the_closed_form_on_one_input(penalty, c, weight):
     ("teacher", "within", "beyond"), [("random-counterexample", 64, 501), ("nearest-counterexample", 16, 64)]
 )
 def test_exact_sampling_is_refused_where_it_is_out_of_reach(teacher, within, beyond):
-    with pytest.raises(InputError, match=f"cannot be found exactly among {2 * beyond} inputs"):
+    with pytest.raises(InputError, match=f"cannot be found exactly among {2 * beyond} input bits"):
         run(f"comparator:m={beyond}", "perceptron", teacher, budget=1)
     assert run(f"comparator:m={within}", "max-margin", teacher, budget=40).outcome == "budget"

@@ -85,10 +85,10 @@ def test_it_starts_from_given_weights(tied):
 @pytest.mark.parametrize(
     ("task", "make", "cause"),
     [
-        ("comparator:m=4", lambda: Mlp(initial=SOLUTION), "6 inputs where 8"),
+        ("comparator:m=4", lambda: Mlp(initial=SOLUTION), "6 input bits where 8"),
         ("comparator:m=3", lambda: Mlp(initial=SOLUTION, tied="all"), "symmetry"),
         ("comparator:m=3", lambda: Mlp(initial=Linear(GAP)), "must be a ReluNetwork"),
-        ("comparator:m=4", lambda: Logistic(initial=Linear(GAP)), "6 inputs where 8"),
+        ("comparator:m=4", lambda: Logistic(initial=Linear(GAP)), "6 input bits where 8"),
         ("comparator:m=3", lambda: Logistic(initial=SOLUTION), "must be a Linear"),
         ("majority:d=5", lambda: Mlp(tied="halves"), "even number"),
     ],

@@ -93,7 +93,7 @@ def test_a_score_does_not_depend_on_the_batch():
         ("comparator:m=2", "transformer:width=12,heads=4", "multiple of 2"),
         ("comparator:m=2", "transformer:heads=0", "heads must be"),
         ("comparator:m=2", "transformer:width=65536", "weights, and the limit"),
-        ("comparator:m=200", "transformer", "at most 256 inputs"),
+        ("comparator:m=200", "transformer", "at most 256 input bits"),
     ],
 )
 def test_refused(task, learner, message):

@@ -61,7 +61,7 @@ def test_only_a_proof_reaches_the_exact_row(trials):
     exact_row = ax.get_yticks()[-1]
     assert curve(ax, "a") == {1: 0.5, 2: 1 / 65536, 4: exact_row}
     assert curve(ax, "b")[4] > exact_row > 0
-    assert legend(ax).count("1 seen wrong at 99.99%") == 2
+    assert legend(ax).count("1 wrong though 99.99% accurate") == 2
 
 
 @pytest.mark.parametrize("plot", [plot_exact_by, plot_samples])

@@ -175,7 +175,7 @@ def test_with_or_without_diagrams(node_limit, monkeypatch):
     if method == "enumeration":
         with pytest.raises(Intractable, match="only the uniform"):
             class_bound(*pair, distribution="product:p=0.1")
-        with pytest.raises(Intractable, match="34 inputs"):
+        with pytest.raises(Intractable, match="34 input bits"):
             symmetry_bound("comparator:m=18")
 
 

@@ -46,7 +46,7 @@ def test_a_fraction_too_long_for_str(cli):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("point --against point:d=9", "has 8 inputs"),
+        ("point --against point:d=9", "has 8 input bits"),
         ("point --against constant --learner mlp", "no --learner"),
         ("point --learner cdnf", "its own queries"),
         ("point --learner soft-margin", "declares no symmetry"),

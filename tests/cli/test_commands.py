@@ -116,7 +116,7 @@ def test_list_shows_registered_metrics_and_methods(cli, monkeypatch):
         ((*RUN, "--teacher", "iid", "--seeds", "0"), "--seeds"),
         ((*RUN, "--teacher", "iid", "--plugin", "absent.py"), "absent.py"),
         (("verify", "majority", "absent.json"), "absent.json"),
-        (("verify", "majority", "point"), "8 inputs"),
+        (("verify", "majority", "point"), "8 input bits"),
         (("experiment", "equivalence-query"), "did you mean 'equivalence-queries'"),
     ],
 )

@@ -180,7 +180,7 @@ def test_a_limit_that_is_no_count_is_refused(limit):
 
 
 def test_a_model_of_another_size_is_refused():
-    with pytest.raises(InputError, match="has 3 inputs and the task 4"):
+    with pytest.raises(InputError, match="has 3 input bits and the task 4"):
         verify("comparator:m=2", teachsim.Linear([1, 1, 1]), max_queries=5)
 
 

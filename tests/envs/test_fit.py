@@ -30,9 +30,15 @@ def make(task, **options):
 @pytest.mark.parametrize(
     ("policy", "options", "task", "learner", "message"),
     [
-        (FLAT, {}, carry(5), "max-margin", "with 6 inputs and 8 levels, and this one has 10 inputs and 12 levels"),
+        (
+            FLAT,
+            {},
+            carry(5),
+            "max-margin",
+            "with 6 input bits and 8 levels, and this one has 10 input bits and 12 levels",
+        ),
         (lambda seen: 0, {"n_levels": 12}, carry(5), "max-margin", "features=True"),
-        (FLAT, {}, "comparator:m=3", "max-margin", "has 6 inputs and 4 levels"),
+        (FLAT, {}, "comparator:m=3", "max-margin", "has 6 input bits and 4 levels"),
         (FLAT, {}, carry(3), "perceptron", "has the learner 'max-margin'"),
         (BY_ROWS, {"features": True}, "majority:d=5", "max-margin", r"kinds of levels \(band\)"),
         (BY_ROWS, {"features": True, "n_levels": 9}, carry(4), "max-margin", "10 levels for 9 actions"),

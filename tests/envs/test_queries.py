@@ -209,7 +209,7 @@ def test_a_failing_teacher_raises_and_leaves_a_record():
         ((ASK, ["000", "111"]), "one input"),
         ((ASK, []), "one input"),
         ((SUBMIT, [1, 1, 1, -2]), "expected a hypothesis"),
-        ((SUBMIT, Linear([1, 1])), "has 2 inputs"),
+        ((SUBMIT, Linear([1, 1])), "has 2 input bits"),
         ((SUBMIT, lambda x: x[:, 7]), "raised IndexError"),
         ((SUBMIT, lambda x: x.any(axis=0)), "expected 4 labels"),
         ((SUBMIT, lambda x: x.sum(axis=1)), "must be 0 or 1"),

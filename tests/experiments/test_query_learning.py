@@ -34,7 +34,7 @@ def test_one_unfit_output_or_pairing_costs_no_other_row(cli, tmp_path):
     command = "experiment", "query-learning", "--folder", tmp_path, "--out", tmp_path / "out", "--jobs", 1
     status, out, _ = cli(*command, "--learner", "halving")
     assert status == 0 and "gap.pla [0]" in out and "gap.pla [2]" in out and "ignored" not in out
-    assert out.count("skipped:") == 2 and "output 1 is a don't-care" in out and "up to 16 inputs" in out
+    assert out.count("skipped:") == 2 and "output 1 is a don't-care" in out and "up to 16 input bits" in out
     assert cli(*command, "--learner", "halving", "--learner", "halvng")[0] == 2
 
 

@@ -151,7 +151,7 @@ CASES = {
         "formula", limit("Formula: Char"), lambda n: ("name_of_input & " * (MIB - 1) + "b").ljust(n), "16,777,216 char"
     ),
     "formula depth": Case("formula", limit("Formula: Nest"), lambda n: "(" * n + "a" + ")" * n, "1,048,576 levels"),
-    "json inputs": Case("json", INPUTS, lambda n: json.dumps({"weights": [1] * n, "bias": 0}), "4096 inputs"),
+    "json inputs": Case("json", INPUTS, lambda n: json.dumps({"weights": [1] * n, "bias": 0}), "4096 input bits"),
     "json layers": Case(
         "json", limit("Network"), lambda n: json.dumps({"layers": [{"weights": [[1]]}] * n}), "256 layers", True
     ),

@@ -151,7 +151,7 @@ def test_a_model_that_is_trained_in_place_is_checked_again():
 
 @pytest.mark.parametrize(
     ("learner", "cause"),
-    [(lambda e: {}["k"], "KeyError"), (lambda e: None, "not NoneType"), (lambda e: Linear([1]), "1 inputs")],
+    [(lambda e: {}["k"], "KeyError"), (lambda e: None, "not NoneType"), (lambda e: Linear([1]), "1 input bits")],
 )
 def test_a_broken_learner_is_named(learner, cause):
     teachsim.register_learner("mine", learner)

@@ -183,7 +183,7 @@ SQUARE, ROW, BIAS = np.ones((N, N)), np.ones((1, N)), np.ones(N)
         ({"0.parametrizations.weight.original": ROW}, "is an ingredient"),
         ({"0.weight": ROW, "2.bias": BIAS}, "'2.bias', of shape"),
         ({"0.weight": np.ones((3, N))}, "one output or two logits"),
-        ({"0.weight": np.ones((1, 4))}, "4 inputs and the task 5"),
+        ({"0.weight": np.ones((1, 4))}, "4 input bits and the task 5"),
         (listed([SQUARE, BIAS, BIAS, BIAS, ROW]), "do not pair up"),
         (listed([ROW.T, np.ones((1, 1))]), "'arr_1', of shape"),
         ({"weight": ROW * np.inf}, "NaN or infinite"),

@@ -59,7 +59,7 @@ def test_a_trial_record():
         ('{"weights": [[1], [2]], "bias": 0}', '"weights" has 2 rows'),
         ('{"weights": [[[1]]], "bias": 0}', "weight 0 must be a number"),
         ('{"weights": "11", "bias": 0}', '"weights" must be a list'),
-        ('{"weights": [], "bias": 0}', "between 1 and 4096 inputs, not 0"),
+        ('{"weights": [], "bias": 0}', "between 1 and 4096 input bits, not 0"),
         ('{"weights": [1], "bias": 0, "bias": 1}', "the key 'bias' twice"),
         ('{"weights": [1,], "bias": 0}', "remove the comma before the bracket"),
         ("{'weights': [1], 'bias': 0}", "straight double quotes"),

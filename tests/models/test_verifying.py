@@ -73,7 +73,7 @@ def test_a_learner_is_verified_only_once_it_has_started():
 def test_scikit_learn_models():
     tree = pytest.importorskip("sklearn.tree").DecisionTreeClassifier(random_state=0)
     assert teachsim.verify(TASK, tree.fit(INPUTS, LABELS)).status == "exact"
-    with pytest.raises(InputError, match="4 inputs and the task 6"):
+    with pytest.raises(InputError, match="4 input bits and the task 6"):
         teachsim.verify("comparator:m=3", tree)
     with pytest.raises(InputError, match="gives labels"):
         teachsim.verify(TASK, tree, outputs="logits")

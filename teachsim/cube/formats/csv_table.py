@@ -32,7 +32,7 @@ class CsvFile(FunctionFile):
         self._cubes, self._outputs = sheet.bits(columns.inputs), sheet.bits(columns.outputs + columns.flags)
         self._n_inputs, self.n_outputs = self._cubes.shape[1], sheet.bits(columns.outputs).shape[1]
         if self._n_inputs > MAX_INPUTS:
-            raise source.error(f"{self._n_inputs:,} inputs are past the limit of {MAX_INPUTS:,}", sheet.lines[0])
+            raise source.error(f"{self._n_inputs:,} input bits are past the limit of {MAX_INPUTS:,}", sheet.lines[0])
         codes = sheet.codes[:, columns.inputs]
         for row, at in np.argwhere(codes == BLANK)[:1].tolist():
             place = columns.inputs[at]

@@ -49,7 +49,7 @@ class Netlist:
     def add_input(self, signal: Signal, line: int) -> None:
         self._check_is_new(signal, line)
         if len(self.inputs) == MAX_INPUTS:
-            raise self.source.error(f"the circuit has more than the limit of {MAX_INPUTS:,} inputs", line)
+            raise self.source.error(f"the circuit has more than the limit of {MAX_INPUTS:,} input bits", line)
         self.inputs[signal] = line
 
     def add_output(self, output: Output) -> None:

@@ -15,7 +15,7 @@ MAX_INPUTS = 4096
 
 def check_input_count(n_inputs: int) -> None:
     if not 1 <= n_inputs <= MAX_INPUTS:
-        raise InputError(f"a task has between 1 and {MAX_INPUTS} inputs, not {n_inputs}")
+        raise InputError(f"a task has between 1 and {MAX_INPUTS} input bits, not {n_inputs}")
 
 
 def from_indices(indices: Iterable[int] | NDArray[np.integer[Any]], n_inputs: int) -> Bits:

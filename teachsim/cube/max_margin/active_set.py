@@ -35,7 +35,7 @@ MODULAR_AFTER = 20_000_000
 
 def check_dimension(n_inputs: int) -> None:
     if n_inputs > MAX_INPUTS:
-        raise InputError(f"the exact max-margin solver takes up to {MAX_INPUTS} inputs, not {n_inputs}")
+        raise InputError(f"the exact max-margin solver takes up to {MAX_INPUTS} input bits, not {n_inputs}")
 
 
 class ActiveSet:

@@ -33,7 +33,7 @@ def check_paths(paths: ClassPaths, odds: Odds | None = None) -> None:
     if paths.root > MAX_NODES:
         raise Intractable(f"drawing a halfspace's errors takes diagrams of up to {MAX_NODES:,} nodes for each label")
     if paths.n_inputs > MAX_COUNT_BITS:
-        raise Intractable(f"drawing a halfspace's errors takes up to {MAX_COUNT_BITS:,} inputs")
+        raise Intractable(f"drawing a halfspace's errors takes up to {MAX_COUNT_BITS:,} input bits")
     if odds is not None and math.prod(map(sum, odds)) > 2**MAX_COUNT_BITS:
         raise Intractable(f"p needs fewer decimals, since its denominators multiply to more than 2^{MAX_COUNT_BITS}")
 

@@ -43,7 +43,7 @@ class CubeEnumeration(ListEnumeration):
 
     def blocks(self) -> Iterator[Block]:
         if self.n_inputs > ENUMERATION_LIMIT:
-            raise Intractable(f"enumeration stops at {ENUMERATION_LIMIT} inputs")
+            raise Intractable(f"enumeration stops at {ENUMERATION_LIMIT} input bits")
         for block, wrong in enumerate(self.masks()):
             yield wrong, partial(self._inputs_at, block * len(wrong))
 

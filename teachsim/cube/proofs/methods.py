@@ -87,14 +87,14 @@ def check_reach(structure: Structure, order: str, offers: frozenset[str]) -> Non
             cut_of(structure)
     except Intractable as limit:
         raise Intractable(
-            f"{order} counterexamples cannot be found exactly among {structure.n_inputs} inputs "
+            f"{order} counterexamples cannot be found exactly among {structure.n_inputs} input bits "
             f"(enumeration stops at {ENUMERATION_LIMIT}, and {limit})"
         ) from None
 
 
 def _check_network(structure: Structure, order: str) -> None:
     if order != "random" or structure.n_inputs > MOST_INPUTS:
-        raise Intractable(f"a ReLU network gets only random ones beyond that, up to {MOST_INPUTS} inputs")
+        raise Intractable(f"a ReLU network gets only random ones beyond that, up to {MOST_INPUTS} input bits")
     structure.diagram()
 
 

@@ -93,7 +93,7 @@ class Structure:
 
     def _table(self) -> NDArray[Any]:
         if self.n_inputs > TABULATION_LIMIT and not all(isinstance(p, TruthTable) for p in self._parts()):
-            raise Intractable(f"a target that shows no structure has a diagram up to {TABULATION_LIMIT} inputs")
+            raise Intractable(f"a target that shows no structure has a diagram up to {TABULATION_LIMIT} input bits")
         return self.derived("table", lambda: np.concatenate(list(self._evaluate_blocks())))
 
     def block_values(self) -> Iterator[NDArray[Any]]:

@@ -57,7 +57,7 @@ class BitInputs(Task):
 
     def check_size(self, n_inputs: int | None, what: str = "hypothesis") -> None:
         if n_inputs not in (None, self.n_inputs):
-            raise InputError(f"the {what} has {n_inputs} inputs and the task {self.n_inputs}")
+            raise InputError(f"the {what} has {n_inputs} input bits and the task {self.n_inputs}")
 
     def _other_outputs(self, theirs: Space) -> InputError:
         """The error for a model whose output is of another kind or size."""

@@ -32,11 +32,11 @@ def conjunction(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The AND of k literals, by default 3 random ones over 10 inputs. A literal is an input or its negation.
+    """The AND of k literals, by default 3 random ones over 10 input bits. A literal is an input or its negation.
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
         k: The number of literals to draw.
         monotone: Whether negated inputs are ruled out.
         formula: A conjunction of your own, such as ``a & !b``, in place of a random one.
@@ -59,11 +59,11 @@ def disjunction(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """The OR of k literals, by default 3 random ones over 10 inputs. A literal is an input or its negation.
+    """The OR of k literals, by default 3 random ones over 10 input bits. A literal is an input or its negation.
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
         k: The number of literals to draw.
         monotone: Whether negated inputs are ruled out.
         formula: A disjunction of your own, such as ``a | !b``, in place of a random one.
@@ -89,8 +89,8 @@ def parity(
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
-        k: The number of inputs in the XOR. By default it is half of ``d``, rounded up.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        k: The number of bits in the XOR. By default it is half of ``d``, rounded up.
         formula: A parity of your own, such as ``a ^ b ^ c``, in place of a random one.
         inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
             ``d``, its names in order of first appearance.
@@ -111,13 +111,13 @@ def monotone_dnf(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """An OR of terms that are each an AND of k inputs, by default 4 random terms of 3 over 10 inputs.
+    """An OR of terms that are each an AND of k inputs, by default 4 random terms of 3 over 10 input bits.
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
         terms: The number of different terms to draw.
-        k: The number of inputs in each term.
+        k: The number of bits in each term.
         formula: A monotone DNF of your own, such as ``(a & b) | c``, in place of a random one.
         inputs: The names of the inputs, in order. By default they are x0, x1 and so on, or, with ``formula`` and no
             ``d``, its names in order of first appearance.
@@ -136,11 +136,11 @@ def dnf(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """An OR of terms that are each an AND of k literals, by default 4 random terms of 3 over 10 inputs.
+    """An OR of terms that are each an AND of k literals, by default 4 random terms of 3 over 10 input bits.
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
         terms: The number of different terms to draw.
         k: The number of literals in each term. A literal is an input or its negation.
         formula: A DNF of your own, such as ``(a & !b) | c``, in place of a random one.
@@ -161,7 +161,7 @@ def horn(
     formula: str | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """A Horn formula, true where all its rules hold. By default it has 10 random rules over 10 inputs.
+    """A Horn formula, true where all its rules hold. By default it has 10 random rules over 10 input bits.
 
     A rule such as ``a & b -> c`` has a body and a head. Each size of body is three times as likely as the next smaller,
     since short bodies soon leave few positive inputs. One rule in ten is a constraint, with false for its head. A rule
@@ -169,7 +169,7 @@ def horn(
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``formula``, or else 10.
         rules: The number of rules to draw, by default ``d``.
         k: The most inputs in a rule's body, 3 by default.
         formula: Rules of your own, such as ``(a & b -> c) & (c & d -> 0)``, in place of random ones.

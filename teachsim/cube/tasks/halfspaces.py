@@ -91,19 +91,19 @@ def threshold(
 
 
 def majority(d: int = 5) -> CubeTask:
-    """True where more than half of the d inputs are 1.
+    """True where more than half of the d input bits are 1.
 
     Args:
-        d: The number of inputs.
+        d: The number of input bits.
     """
     return _symmetric(d, 1, -(d // 2 + 1))
 
 
 def point(d: int = 8) -> CubeTask:
-    """True only where all d inputs are 0.
+    """True only where all d input bits are 0.
 
     Args:
-        d: The number of inputs.
+        d: The number of input bits.
     """
     return _symmetric(d, -1, 0)
 
@@ -112,7 +112,7 @@ def constant(d: int = 8, value: int = 0) -> CubeTask:
     """The same label, 0 or 1, on all inputs of d bits.
 
     Args:
-        d: The number of inputs.
+        d: The number of input bits.
         value: The label.
     """
     if value not in (0, 1):

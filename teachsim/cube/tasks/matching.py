@@ -41,7 +41,7 @@ def _check_positions(names: Names, model: Hypothesis, wanted: Names, target: Hyp
     stranger = next(name for name in names if name not in wanted)
     problem = f"the model's input {stranger[:40]!r} is not one of the task's ({listed(wanted)})"
     if len(names) != len(wanted):
-        raise InputError(f"{problem}, and the model has {len(names)} inputs and the task {len(wanted)}")
+        raise InputError(f"{problem}, and the model has {len(names)} input bits and the task {len(wanted)}")
     for side, function in (("model", model), ("task", target)):
         if isinstance(function, TypedFormula) and not function.is_ordered and not _is_unnamed(function.names):
             if side == "task" and _is_unnamed(names):

@@ -140,7 +140,7 @@ class SeveralOutputs(BitInputs):
             return
         if order == "random" and "formula" not in learner_offers:
             raise Intractable(
-                f"past {ENUMERATION_LIMIT} inputs, random errors of several outputs can be drawn only for formulas"
+                f"past {ENUMERATION_LIMIT} input bits, random errors of several outputs can be drawn only for formulas"
             )
         for part in self.parts:
             part.check_counterexamples(order, learner_offers)

@@ -8,21 +8,21 @@ from teachsim.cube.tasks.task import CubeTask
 
 
 def small_tasks() -> dict[str, object]:
-    """The tasks, keyed by what is special about each. Most have 4 inputs, so a network compiles for few shapes."""
+    """The tasks, keyed by what is special about each. Most have 4 input bits, so a network compiles for few shapes."""
     # Both ends of the cube are don't-cares, since those are the inputs that a piece is likely to make up.
     with_dont_cares = CubeTask(Linear([2, 1, -2, -1], -1), domain=lambda x: x[:, 0] ^ x[:, 3])
     other_output = CubeTask(Linear([1, 1, 1, 1], -2), domain=lambda x: x[:, 1] ^ x[:, 2])
     return {
         "task 'comparator:m=2'": "comparator:m=2",
-        "a task of 4 inputs whose labels are all 0": "constant:d=4,value=0",
-        "a task of 4 inputs whose labels are all 1": "constant:d=4,value=1",
-        "a task of 4 inputs with one positive": "point:d=4",
-        "a task of 4 inputs with don't-cares": with_dont_cares,
-        "the parity of 3 inputs, which no halfspace fits": CubeTask(lambda x: x.sum(axis=1) % 2, 3),
-        "a task of 4 inputs and 2 outputs, each with its own don't-cares": SeveralOutputs(
+        "a task of 4 input bits whose labels are all 0": "constant:d=4,value=0",
+        "a task of 4 input bits whose labels are all 1": "constant:d=4,value=1",
+        "a task of 4 input bits with one positive": "point:d=4",
+        "a task of 4 input bits with don't-cares": with_dont_cares,
+        "the parity of 3 input bits, which no halfspace fits": CubeTask(lambda x: x.sum(axis=1) % 2, 3),
+        "a task of 4 input bits and 2 outputs, each with its own don't-cares": SeveralOutputs(
             [with_dont_cares, other_output], Bits(2)
         ),
-        "a task of 4 inputs whose output is one of 3 named classes": function_task(_how_many),
+        "a task of 4 input bits whose output is one of 3 named classes": function_task(_how_many),
     }
 
 

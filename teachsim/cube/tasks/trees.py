@@ -20,13 +20,13 @@ def decision_tree(
     tree: list[str] | None = None,
     inputs: list[str] | None = None,
 ) -> CubeTask:
-    """A decision tree, by default a complete random one of depth 3 over 10 inputs.
+    """A decision tree, by default a complete random one of depth 3 over 10 input bits.
 
     In a random tree, no path tests an input twice, and sibling leaves differ, so half of all inputs are positive.
 
     Args:
         rng: The source of the random target. A trial supplies it from its seed, so it is not an option of a spec.
-        d: The number of inputs. By default it is the number of ``inputs``, or of names in ``tree``, or else 10.
+        d: The number of input bits. By default it is the number of ``inputs``, or of names in ``tree``, or else 10.
         depth: The number of tests on each path of a random tree.
         tree: A tree of your own, in preorder, such as ``a/0/b/1/0``. A leaf is 0 or 1. A test is an input's name,
             followed by its subtree for 0 and its subtree for 1.

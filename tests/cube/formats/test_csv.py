@@ -210,7 +210,7 @@ def test_a_split_that_is_inferred_is_announced(tmp_path):
         ("a,b,f\n", "line 1: the file ends without a row"),
         ("a,f\n0,\n1,\n", "every input of output 0 is a don't-care"),
         (ADDER[:-8], "line 1: the outputs may begin at column 'sum'.*inputs=2 or inputs=3"),
-        pytest.param("0," * 5000 + "1", "line 1: 5,000 inputs", id="wide"),
+        pytest.param("0," * 5000 + "1", "line 1: 5,000 input bits", id="wide"),
     ],
 )
 def test_refused(text, message):

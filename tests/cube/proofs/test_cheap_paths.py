@@ -56,7 +56,7 @@ def test_errors_past_enumeration_have_the_shares_of_a_closed_form():
 
 
 def test_limits_are_named(monkeypatch):
-    with pytest.raises(InputError, match="takes up to 1,000 inputs"):
+    with pytest.raises(InputError, match="takes up to 1,000 input bits"):
         run("conjunction:d=1001,k=3", "perceptron", "random-counterexample")
     monkeypatch.setattr(cheap_paths, "MAX_MISSES", 0)
     task = make_task("comparator:m=4")

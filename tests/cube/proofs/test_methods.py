@@ -244,7 +244,7 @@ def test_a_model_with_dont_cares_is_not_exact_where_it_says_nothing():
 
 def test_sizes_must_match():
     for model in (Linear([1, 1]), "majority:d=2"):
-        with pytest.raises(InputError, match="2 inputs and the task 3"):
+        with pytest.raises(InputError, match="2 input bits and the task 3"):
             verify("majority:d=3", model)
 
 

@@ -44,7 +44,7 @@ def test_dont_cares_move_with_their_inputs():
         (A_NOT_B, "formula:p & !q", "list the model's inputs"),
         ("formula:a & !b", "formula:p & !q,inputs=p/q", "list the task's inputs"),
         (A_NOT_B, {"formula": "b", "inputs": ["b", "c"]}, "'b' is in another place"),
-        (A_NOT_B, {"formula": "c"}, "the model has 1 inputs and the task 2"),
+        (A_NOT_B, {"formula": "c"}, "the model has 1 input bits and the task 2"),
         ("formula:x1 & !x0", "point:d=2", "by name or by position"),
         (A_NOT_B, {"formula": 1}, "must be a string"),
         (A_NOT_B, {"formula": "a", "inputs": "ab"}, "list of names"),

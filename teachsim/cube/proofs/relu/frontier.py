@@ -37,7 +37,7 @@ class _Scorer(NamedTuple):
 
 
 class Frontier:
-    """Sets that do not overlap, and that hold every error of a network of up to 64 inputs. It starts as the cube."""
+    """Sets that do not overlap, and that hold every error of a network of up to 64 bits. It starts as the cube."""
 
     def __init__(self, network: ReluNetwork, diagram: Diagram) -> None:
         start_search(network, diagram)  # for its checks
