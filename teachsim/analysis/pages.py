@@ -66,6 +66,8 @@ def plan_plots(frame: pd.DataFrame, x: str | None = None) -> list[Plot]:
 
     def note(kept: list[pd.DataFrame], reason: str) -> str:
         missing, units = len(panels) - len(kept), "tasks and learners" if axis is None else "settings"
+        if not kept:
+            return f"left out, because {reason}"
         return f"no panel for {missing:,} of {len(panels):,} {units}: {reason}" if missing else ""
 
     plots = [

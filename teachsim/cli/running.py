@@ -23,6 +23,8 @@ from teachsim.replays.page import Reel, write_page
 if TYPE_CHECKING:
     from teachsim.sweeps.replaying import StoredTrial
 
+_LONGEST_INPUT = 200
+
 
 class Plan(NamedTuple):
     """One trial to run, with the name that progress and the summary give it, and the files that it writes."""
@@ -169,7 +171,15 @@ def summary(record: Record, name: str) -> str:
     lines = [f"{line}, in {record.seconds:.2f} s"]
     if record.message and record.outcome != "error":
         lines.append(f"  {record.message}")
+    if record.outcome in ("stalled", "budget") and record.verdict and record.verdict["verdict"] == "refuted":
+        lines.append(f"  the last hypothesis is wrong on {_excerpt(record.verdict['counterexample'])}")
     lines += [f"  {example['input']} -> {example['label']}" for example in record.certificate or []]
     lines += [f"  proof file: {record.proof_file}"] if record.proof_file else []
     lines += [f"  {name}: {json.dumps(value)}" for name, value in (record.metrics or {}).items()]
     return "\n".join(lines)
+
+
+def _excerpt(counterexample: str) -> str:
+    if len(counterexample) > _LONGEST_INPUT:
+        return f"an input that begins {counterexample[:_LONGEST_INPUT]}"
+    return f"the input {counterexample}" if counterexample else "the empty word"

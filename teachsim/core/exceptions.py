@@ -1,6 +1,7 @@
 """The exceptions that cross the boundaries between pieces."""
 
 import difflib
+import re
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
@@ -53,6 +54,7 @@ def describe_exception(error: BaseException) -> str:
         )
         if module.split(".")[0] != "teachsim" and not frame.filename.startswith("<frozen")
     ]
-    own = [frame for frame in frames if "site-packages" not in frame.filename] or frames
+    # A library's compiled modules, such as NumPy's random generator, give no path.
+    own = [frame for frame in frames if not re.search(r"site-packages|\.pyx$", frame.filename)] or frames
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{place}"

@@ -11,7 +11,10 @@ from numpy.typing import NDArray
 from teachsim.core.examples import Examples, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, Intractable
 from teachsim.core.hypothesis import Hypothesis, outputs_of, predictions, scores_of
+from teachsim.core.listing import first_unlisted
 from teachsim.core.spaces import BIT, BitCoded, Space
+
+_SOUGHT_IN_LISTING = 4096
 
 
 class Target(ABC):
@@ -60,7 +63,7 @@ class Target(ABC):
 
         Returns:
             Batches that together hold each input once, in the same order on every call. None, the default, means that
-            the domain cannot be listed.
+            the domain cannot be listed. If ``sample`` is seen to draw an input that is not listed, there is no proof.
         """
         return None
 
@@ -152,6 +155,14 @@ class Target(ABC):
         pair = predictions(hypothesis, error.inputs, space)[0], error.labels[0]
         return space.explain(*pair), space.wrong_parts(*pair)
 
+    @cached_property
+    def _unlisted_input(self) -> str | None:
+        """An input of the domain that ``sample`` draws and ``all_inputs`` leaves out, as text, if one can be found."""
+        drawn = self.spot_inputs(_SOUGHT_IN_LISTING, np.random.default_rng(0))
+        drawn = drawn[in_domain(self, drawn)]
+        place = first_unlisted(drawn, map(self.as_inputs, self.all_inputs() or ()))
+        return None if place is None else self.format_input(drawn[place])
+
 
 T = TypeVar("T", bound=Target)
 
@@ -185,6 +196,11 @@ def listed_inputs(task: Target) -> Iterator[Inputs]:
         yield inputs
     if count == 0:
         raise InputError("the task listed no inputs; all_inputs must list the whole domain on each call")
+    if not task.all_inputs.__module__.startswith("teachsim.") and (unlisted := task._unlisted_input) is not None:
+        raise InputError(
+            f"the task's sample draws the input {unlisted}, which its all_inputs does not list; "
+            "list the whole domain, or leave that input out of the domain with contains"
+        )
 
 
 def are_errors(task: Target, hypothesis: Hypothesis, inputs: Inputs) -> Mask:

@@ -97,6 +97,8 @@ class Verifier:
 
     def _find(self, question: Callable[[Method], Inputs]) -> tuple[Inputs, Method]:
         found, method = ask(self.methods, question)
+        if found is None:
+            raise PieceError(f"method {method.name!r} returned None; if there is no error, return an empty batch")
         return found if is_ours(type(method)) else self.task.as_inputs(found), method
 
     def _judge(self) -> Verdict:

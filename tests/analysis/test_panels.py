@@ -96,7 +96,7 @@ def test_every_task_and_learner_gets_a_panel(trials):
     tasks = [*(f"point:d={d}" for d in range(1, 6)), "majority:d=3", "gone.pla"]
     samples, by, at, _ = plan_plots(pd.concat(trials({"a": [1]}, task=t, learner=name) for t in tasks for name in "xy"))
     assert [panel.task.tolist() for panel in samples.panels] == [tasks[:5], tasks[5:]] * 2
-    assert (len(by.panels), at.panels) == (14, []) and "14 of 14" in at.note
+    assert (len(by.panels), at.panels) == (14, []) and at.note.startswith("left out, because")
 
 
 def test_time_outs_are_marked_apart_from_other_failures(trials):

@@ -16,6 +16,16 @@ def test_run_prints_one_record_a_line(cli):
     assert [(r["seed"], r["outcome"], r["samples"]) for r in records] == [(seed, "budget", 10) for seed in (4, 5, 6)]
 
 
+def test_run_shows_the_error_that_a_teacher_accepted(cli):
+    teacher = ("--teacher", "sampled-counterexample:epsilon=0.5")
+    status, out, _ = cli("run", "--task", "point:d=16", "--learner", "max-margin", *teacher)
+    assert (
+        status == 0 and "stalled after" in out and "the last hypothesis is wrong on the input 0000000000000000" in out
+    )
+    assert "the last hypothesis is wrong on the input" in cli(*RUN, "--teacher", "iid", "--budget", 3)[1]
+    assert "wrong" not in cli(*RUN, "--teacher", "worst-counterexample")[1]
+
+
 def test_run_says_when_exactness_was_lost_again(cli, tmp_path):
     (plugin := tmp_path / "forgetful.py").write_text(
         "import teachsim\n"

@@ -179,3 +179,23 @@ def test_two_functions_that_share_a_buffer_are_not_taken_for_equal():
         return lambda x: np.positive(x[:, index], out=buffer[: len(x)])
 
     assert verify(CubeTask(column(0), 2), column(1)).counterexample == strings(cube(2))[1]
+
+
+def test_a_method_that_returns_nothing_proves_nothing():
+    class Forgetful(teachsim.Method):
+        name = "forgetful"
+
+        def witness(self):
+            pass
+
+    class ForgetfulEvens(Evens):
+        def proof_methods(self, hypothesis):
+            return [Forgetful()]
+
+    with pytest.raises(PieceError, match="method 'forgetful' returned None"):
+        verify(ForgetfulEvens(), lambda x: x % 2 == 0)
+
+
+def test_a_failure_inside_numpy_is_placed_in_the_users_file():
+    record = teachsim.run("comparator:m=2", "max-margin", lambda view: view.rng.choice(3, 9, replace=False))
+    assert record.outcome == "error" and "(test_trust.py, line" in record.message
