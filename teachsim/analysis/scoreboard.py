@@ -136,7 +136,7 @@ def plot_scoreboard(board: Board) -> Axes:
     censoring = censoring_note(_cut_short(board))
     figure.supxlabel(
         "Samples until exact: median and 95% interval\n"
-        "Triangle: past the budget. Dotted: no upper end. Hollow: rounded up to a check."
+        "Pointing right: past the budget. Dotted: no upper end. Hollow: rounded up to a check."
         + ("\n" + textwrap.fill(f"Some trials are {censoring}.", 90) if censoring else ""),
         fontsize="small",
     )
