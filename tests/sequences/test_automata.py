@@ -22,7 +22,7 @@ def similar_pair(seed):
     transitions, outputs = np.tile(one.transitions, (2, 1)), np.concatenate([one.outputs] * 2)
     transitions += one.n_states * rng.integers(0, 2, transitions.shape)  # each state twice, with the same labels
     for table in (transitions, outputs):
-        if rng.random() < 0.6:
+        if rng.random() < 0.9:
             table.flat[rng.integers(table.size)] = table.flat[rng.integers(table.size)]
     return one, Automaton(one.alphabet, transitions, outputs, one.kind)
 
