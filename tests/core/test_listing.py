@@ -55,6 +55,7 @@ def test_one_missing_input_is_named(domain):
         (np.array(PAIRS), [list(pair) for pair in PAIRS]),
         (np.array(["a", "bb", "ccc"]), ["a", "bb", "ccc"]),
         (np.array([-0.0, np.nan, np.inf]), np.array([0.0, np.nan, np.inf])),
+        (np.array([[np.inf, -np.inf], [0.1, 3]], np.float32), np.array([[np.inf, -np.inf], [np.float32(0.1), 3]])),
         ([Opaque(1), Opaque(2)], [Opaque(1), Opaque(2)]),
         ([{"a": 1}, {"a": 2}], [{"a": 1}, {"a": 2}]),
     ],
