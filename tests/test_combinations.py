@@ -360,7 +360,12 @@ def test_a_cheap_learner_meets_every_task_and_every_teacher(tasks, learner):
 @pytest.mark.parametrize("budget", [0, BUDGET])
 @pytest.mark.parametrize("learner", ALL_LEARNERS)
 def test_the_complete_product(tasks, learner, budget):
-    outcomes = run_all(tasks, [triple for triple in ALL_TRIPLES if triple[1] == learner], Options(budget))
+    triples = [triple for triple in ALL_TRIPLES if triple[1] == learner]
+    # optimal trains on every set of examples up to the budget, and 15 words have some 32,000 sets of up to 12.
+    on_pairs = [triple for triple in triples if triple[2] == "optimal" and "sequences" in tasks[triple[0]].offers]
+    on_pairs = on_pairs if learner in COSTLY else []
+    outcomes = run_all(tasks, [triple for triple in triples if triple not in on_pairs], Options(budget))
+    outcomes += run_all(tasks, on_pairs, Options(min(budget, 2)))
     assert outcomes.total() > outcomes["refused"]
 
 
