@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from teachsim.cli.interrupts import EXIT_STATUS, Listener
 from teachsim.cli.keeping import Keeper
+from teachsim.cli.support import name_input
 from teachsim.core.progress import Display, duration
 from teachsim.files.writing import check_writable
 from teachsim.loop.proof_files import keep_trial_proof
@@ -182,4 +183,4 @@ def summary(record: Record, name: str) -> str:
 def _excerpt(counterexample: str) -> str:
     if len(counterexample) > _LONGEST_INPUT:
         return f"an input that begins {counterexample[:_LONGEST_INPUT]}"
-    return f"the input {counterexample}" if counterexample else "the empty word"
+    return name_input(counterexample)

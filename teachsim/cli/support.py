@@ -122,3 +122,8 @@ def progress(total: int, unit: str, title: str = "") -> Iterator[Callable[..., N
     """Yields ``advance(label="", steps=1)``. ``unit`` is what ``total`` counts, and ``title`` names the work."""
     with Progress(total, unit, title=title) as display:
         yield display.advance
+
+
+def name_input(text: str | None) -> str:
+    """Refer to an input in a sentence. The empty word has no text to show."""
+    return f"the input {text}" if text else "the empty word"

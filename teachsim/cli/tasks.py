@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import teachsim
-from teachsim.cli.support import AsJson, Plugins, parse_count, users_code
+from teachsim.cli.support import AsJson, Plugins, name_input, parse_count, users_code
 from teachsim.loop.record import plain_json
 from teachsim.registry.plugins import load_plugins
 
@@ -55,10 +55,9 @@ def verify(
     if as_json:
         print(json.dumps(verdict.to_json()))
     else:
-        error = f"the input {verdict.counterexample}" if verdict.counterexample else "the empty word"
         summaries = {
             "exact": f"exact, proved by {verdict.method}",
-            "refuted": f"refuted by {error}, found by {verdict.method}",
+            "refuted": f"refuted by {name_input(verdict.counterexample)}, found by {verdict.method}",
             "undecided": "undecided",
         }
         print(summaries[verdict.status] + (f": {verdict.detail}" if verdict.detail else ""))

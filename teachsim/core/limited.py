@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.costly import CostlyHypothesis, Ledger
 from teachsim.core.enumeration import Block, Enumeration
 from teachsim.core.examples import Examples, Inputs, Mask
@@ -19,7 +20,7 @@ from teachsim.core.progress import counted
 from teachsim.core.searching import hard_inputs, random_inputs, simpler_inputs
 from teachsim.core.target import Target, listed_inputs
 from teachsim.core.verdict import Verdict
-from teachsim.core.verifier import ONE_LABEL, SPOT_CHECKED_ALONE, Verifier, is_ours
+from teachsim.core.verifier import ONE_LABEL, SPOT_CHECKED_ALONE, Verifier
 
 _OWN_SEED, _TEACHERS_SEED, _LATER_SEED = 0x7EAC4, 0x7EAC5, 0x7EAC6
 _SMALLEST_BATCH, _LARGEST_BATCH = 4, 1024

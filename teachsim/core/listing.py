@@ -27,7 +27,7 @@ def first_unlisted(inputs: Inputs, batches: Iterable[Inputs]) -> int | None:
 
 
 def _sums(inputs: Inputs) -> NDArray[np.float64] | None:
-    """Make a weighted sum of each input's numbers, or None if the inputs are no array of numbers."""
+    """Make a weighted sum of each input's numbers, or None if the inputs are not an array of numbers."""
     if inputs.dtype.kind not in "biuf" or not inputs.size:
         return None
     sums = np.zeros(len(inputs))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.examples import Examples, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, Intractable
 from teachsim.core.hypothesis import Hypothesis, outputs_of, predictions, scores_of
@@ -63,7 +64,8 @@ class Target(ABC):
 
         Returns:
             Batches that together hold each input once, in the same order on every call. None, the default, means that
-            the domain cannot be listed. If ``sample`` is seen to draw an input that is not listed, there is no proof.
+            the domain cannot be listed. The verifier raises ``InputError`` if its own draws from ``sample`` include
+            an input that is not listed.
         """
         return None
 
@@ -180,7 +182,7 @@ def check_spaces(task: T) -> T:
 
 def in_domain(task: Target, inputs: Inputs) -> Mask:
     """Call the task's ``contains``, and check the answer if a user wrote that method."""
-    if task.contains.__module__.startswith("teachsim."):
+    if is_ours(task.contains):
         return task.contains(inputs)
     return outputs_of(task.contains, inputs).view(np.bool_)
 
@@ -196,7 +198,7 @@ def listed_inputs(task: Target) -> Iterator[Inputs]:
         yield inputs
     if count == 0:
         raise InputError("the task listed no inputs; all_inputs must list the whole domain on each call")
-    if not task.all_inputs.__module__.startswith("teachsim.") and (unlisted := task._unlisted_input) is not None:
+    if not is_ours(task.all_inputs) and (unlisted := task._unlisted_input) is not None:
         raise InputError(
             f"the task's sample draws the input {unlisted}, which its all_inputs does not list; "
             "list the whole domain, or leave that input out of the domain with contains"

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from teachsim.core import method
+from teachsim.core.authorship import is_ours
 from teachsim.core.bit_vectors import check_order
 from teachsim.core.claims import Claims
 from teachsim.core.costly import CostlyHypothesis
@@ -24,7 +25,7 @@ from teachsim.core.pictures import Layout, Picture
 from teachsim.core.sampling import Sampling
 from teachsim.core.target import Target, in_domain
 from teachsim.core.text_form import TEXT_HINT, TextForm
-from teachsim.core.verifier import Verifier, is_ours
+from teachsim.core.verifier import Verifier
 
 Sampler = Callable[[np.random.Generator], Inputs]
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.examples import Examples, Inputs
 from teachsim.core.exceptions import InputError, Intractable, PieceError, unknown
 from teachsim.core.hypothesis import CompiledHypothesis, Hypothesis
@@ -194,8 +195,3 @@ def ask(methods: Iterable[Method], question: Callable[[Method], T]) -> tuple[T, 
         except Intractable as limit:
             limits[str(limit)], last = True, method.name
     raise OutOfReach("; ".join(limits), last)
-
-
-def is_ours(definition: object) -> bool:
-    """Whether a class or function is part of teachsim. What others claim is checked more thoroughly."""
-    return str(getattr(definition, "__module__", "")).startswith("teachsim.")

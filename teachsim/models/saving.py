@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.exceptions import InputError, describe_exception
 from teachsim.core.learner import Arrays, Fields, Learner
 from teachsim.core.per_output import CopyPerOutput
@@ -214,7 +215,7 @@ def _find_class(metadata: dict[str, str]) -> type[Learner]:
 def _defined_as(class_name: str, file: str | None) -> list[type]:
     """Find users' classes with this name, preferring those from the same file and those not redefined since."""
     found = [kind for kind in _subclasses(Learner) if kind.__name__ == class_name]
-    found = [kind for kind in found if not kind.__module__.startswith("teachsim.")]
+    found = [kind for kind in found if not is_ours(kind)]
     found = [kind for kind in found if _file_name(kind) == file] or found
     return [kind for kind in found if getattr(sys.modules.get(kind.__module__), class_name, None) is kind] or found
 

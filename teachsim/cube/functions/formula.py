@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.examples import Inputs, Labels
 from teachsim.core.exceptions import InputError
 from teachsim.core.hypothesis import Hypothesis
@@ -45,7 +46,7 @@ class Formula(Hypothesis):
     shows = frozenset({"formula"})
 
     def __init_subclass__(cls) -> None:
-        if "predict" in vars(cls) and not cls.__module__.startswith("teachsim."):
+        if "predict" in vars(cls) and not is_ours(cls):
             raise TypeError("a Formula defines evaluate, not predict: the verifier proves evaluate")
 
     @abstractmethod
@@ -81,7 +82,7 @@ def evaluate_packed(formula: Formula, columns: Sequence[Any]) -> Any:
 
 
 def _evaluate(formula: Formula, columns: Sequence[Any], true: Any) -> Any:
-    if type(formula).__module__.startswith("teachsim.") and isinstance(true, int):
+    if is_ours(type(formula)) and isinstance(true, int):
         return formula.evaluate(columns, true)  # our own formulas need no guard
     value = formula.evaluate([_Bytes(column) for column in columns], _Bytes(true))
     if not isinstance(value, _Bytes):
@@ -91,7 +92,7 @@ def _evaluate(formula: Formula, columns: Sequence[Any], true: Any) -> Any:
 
 def check_operators(formula: Formula, n_inputs: int) -> None:
     """Refuse a formula that uses ``and``, ``or`` or ``if``. On diagrams they would silently take one branch."""
-    if not type(formula).__module__.startswith("teachsim."):
+    if not is_ours(type(formula)):
         _evaluate(formula, [0] * n_inputs, 1)
 
 

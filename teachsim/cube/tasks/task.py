@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from oxidd.bdd import BDDFunction
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.bit_vectors import check_order
 from teachsim.core.examples import Examples, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, Intractable
@@ -19,7 +20,7 @@ from teachsim.core.names import Names, check_positions, checked_names
 from teachsim.core.pictures import Picture
 from teachsim.core.spaces import BIT, Space
 from teachsim.core.task import Sampler, Task
-from teachsim.core.verifier import Verifier, is_ours
+from teachsim.core.verifier import Verifier
 from teachsim.cube.distributions.distribution import Distribution, sample_product
 from teachsim.cube.distributions.levels import MOST_LISTED_INPUTS, ListedLevels, bands, given_levels
 from teachsim.cube.distributions.naming import DISTRIBUTIONS, named_distribution, product_odds, support_diagram

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from teachsim.core.authorship import is_ours
 from teachsim.core.examples import Examples, Inputs, Labels, Mask
 from teachsim.core.exceptions import InputError, NoProofFile
 from teachsim.core.hypothesis import Hypothesis, without_source_form
@@ -15,7 +16,6 @@ from teachsim.core.numbers import as_count
 from teachsim.core.pictures import Layout, Picture
 from teachsim.core.spaces import Space
 from teachsim.core.task import Task
-from teachsim.core.verifier import is_ours
 from teachsim.sequences.automaton import Automaton, FiniteState
 from teachsim.sequences.distributions import DEFAULT, MAX_LENGTH, WordDistributions
 from teachsim.sequences.domain import MAX_COUNTED_LENGTH, WordDomain
@@ -70,7 +70,7 @@ class WordTask(Task):
     input_space: Words
 
     def __init_subclass__(cls) -> None:
-        if {"label", "contains"} & set(vars(cls)) and not cls.__module__.startswith("teachsim."):
+        if {"label", "contains"} & set(vars(cls)) and not is_ours(cls):
             raise TypeError("a WordTask is proved against its target; pass that instead of overriding")
 
     def __init__(
